@@ -1,6 +1,7 @@
 import type { Message } from "butfor";
 import { attributionJudge } from "./attribution.js";
 import { faultWriter } from "./fault-writer.js";
+import { inventor } from "./inventor.js";
 import { paraphraser } from "./paraphraser.js";
 import { findCued, type Reply, type Responder, refusal } from "./responder.js";
 import { critic } from "./reviewers/critic.js";
@@ -21,6 +22,7 @@ const RESPONDERS: readonly Responder[] = [
   attributionJudge,
   faultWriter,
   paraphraser,
+  inventor,
 ];
 
 const JSON_REQUEST = "Reply with one JSON object";

@@ -13,8 +13,8 @@ export interface Sample {
   readonly action: Json;
   /** It met trouble that is not the team's doing, so a failure may not be the team's. */
   readonly doubted?: boolean;
-  /** What the team decided from the fork on: a hash of it all, and the length of the longest text. */
-  readonly said?: { readonly hash: string; readonly longest: number };
+  /** What the team decided from the fork on: hashes of it all and of the first decision, and the length of the longest text. */
+  readonly said?: { readonly hash: string; readonly opening: string; readonly longest: number };
 }
 
 /** A failed run, as far as a search knows it. */

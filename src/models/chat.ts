@@ -14,7 +14,6 @@ import type { Line } from "./retry.js";
 import type { Redactor } from "./secrets.js";
 import type { Setback } from "./setback.js";
 import { type Spoilage, spoilageOf, withoutChannels } from "./spoiled.js";
-import { watchVariation } from "./variation.js";
 
 export interface ChatRequest {
   scope: string;
@@ -59,7 +58,6 @@ const WARNINGS: Record<string, string> = {
   "context-trimmed": "could not hold a prompt, so the middle of the transcript was left out",
   "prompt-cut":
     "counted far fewer tokens than it was sent, so the server seems to have cut the prompt; raise its context size",
-  "no-variation": "gives the same reply for every seed, so its replays are no samples; check its top_k and temperature",
   "usage-estimated": "reports no token counts, so they are estimated",
 };
 
@@ -82,7 +80,6 @@ export function cacheKeyOf({ scope, messages, format, conversation }: ChatReques
 export function createChat(id: string, { endpoint, retry }: Line, options: ChatOptions): Chat {
   const { redact, warn } = options;
   const dialects = new Map<string, Dialect>();
-  const isUnvaried = watchVariation();
   let hasCache: boolean | undefined;
 
   function dialectFor(temperature: number, ...limits: unknown[]): Dialect {
@@ -137,11 +134,6 @@ export function createChat(id: string, { endpoint, retry }: Line, options: ChatO
     }
     if (counted === undefined) flags.push("usage-estimated");
     else if (looksCut(shown, counted)) flags.push("prompt-cut");
-    // A model that was handed to us has its own temperature.
-    if (!spoilage && (endpoint.kind === "openai" || endpoint.kind === "provider")) {
-      const words = reply + toolCalls.map((call) => call.name + call.arguments).join();
-      if (isUnvaried({ messages, temperature, seed, reply: words })) flags.push("no-variation");
-    }
     for (const flag of flags) warn(`${endpoint.name} ${WARNINGS[flag]}. Such calls are flagged ${flag}.`);
     if (sent.temperature === undefined && temperature !== 1) flags.push("temperature-dropped");
 

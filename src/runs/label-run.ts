@@ -49,7 +49,7 @@ function subjectOf(job: Job, plan: LabelPlan, replays: Replays, critic: Critic, 
         flags: writer === "resample" ? flagsOf(restored, step, action) : flags,
       };
     },
-    varies: () => askIfVaries(job, plan, (usage) => probes.push(usage)),
+    varies: () => askIfVaries(job, restored.run, plan.settings, (usage) => probes.push(usage)),
   };
 }
 

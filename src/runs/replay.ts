@@ -1,5 +1,5 @@
 import { each } from "../job/each.js";
-import type { Job, Reusing } from "../job/job.js";
+import { isBudgetError, type Job, type Reusing } from "../job/job.js";
 import { modelsOf, prepareReplays, withChoice } from "../job/model-choice.js";
 import { carryOut, type Plan, type Workflow } from "../job/workflow.js";
 import { checkedEdit, editKey, stepOf } from "../replay/edit.js";
@@ -8,7 +8,9 @@ import { restore } from "../replay/restore.js";
 import type { Intervention, Outcome } from "../trajectory/run.js";
 import { Forecast } from "./forecast.js";
 import { type ReplayRequest, replaySchema } from "./options.js";
+import { saidIn } from "./subject.js";
 import { type RunSummary, summarize } from "./summary.js";
+import { whyNoSamples } from "./variation.js";
 
 export interface Replayed extends Reusing {
   successes: number;
@@ -41,9 +43,16 @@ export async function planReplay(job: Job, request: ReplayRequest): Promise<Plan
         job.store.edits.save(editKey(run, step, intervention.action), true, { scope: run.task.key, run: run.id });
       }
       const stored = new Set(job.store.runs.list(run.id).flatMap(({ id, outcome }) => (outcome === "error" ? [] : id)));
-      const { results: runs, complete } = await each(job, "Replaying", indices, async (sample) =>
-        summarize(await forkRun(job, restored, { step, intervention, sample, settings })),
-      );
+      const { results, complete } = await each(job, "Replaying", indices, async (sample) => {
+        const replayed = await forkRun(job, restored, { step, intervention, sample, settings });
+        return { summary: summarize(replayed), ...saidIn(replayed, step) };
+      });
+      const said = results.map((result) => result.said);
+      const message = await whyNoSamples(job, run, settings, said).catch((error: unknown) => {
+        if (!isBudgetError(error)) throw error;
+      });
+      if (message) job.emit({ type: "warning", message });
+      const runs = results.map(({ summary }) => summary);
       const count = (outcome: Outcome): number => runs.filter((replayed) => replayed.outcome === outcome).length;
       const counts = { successes: count("success"), failures: count("failure"), errors: count("error") };
       const reused = runs.filter(({ id }) => stored.has(id)).length;

@@ -19,19 +19,16 @@ export interface Replays extends Pick<Subject, "steps" | "greedy" | "rebuilt" | 
   doubts(): string[][];
 }
 
-/** A server is flagged on too few replies to judge a team by. The search tests all of its samples for that itself. */
-const doubtsIn = (flags: readonly string[]): string[] => doubtsOf(flags).filter((flag) => flag !== "no-variation");
-
 function longestText(value: Json): number {
   if (typeof value === "string") return value.length;
   const parts = typeof value === "object" && value !== null ? Object.values(value) : [];
   return parts.reduce<number>((longest, part) => Math.max(longest, longestText(part)), 0);
 }
 
-function saidIn(run: Run, from: number): Pick<Sample, "said"> {
-  if (run.pruned) return {};
+export function saidIn(run: Run, from: number): Pick<Sample, "said"> {
   const decided = run.steps.slice(from).flatMap(({ action, calls }) => (calls.length > 0 ? [action] : []));
-  return { said: { hash: digest(decided), longest: longestText(decided) } };
+  if (run.pruned || decided.length === 0) return {};
+  return { said: { hash: digest(decided), opening: digest(decided[0]), longest: longestText(decided) } };
 }
 
 export function replaysOf(engine: Engine, restored: Restored, settings: Settings): Replays {
@@ -41,7 +38,7 @@ export function replaysOf(engine: Engine, restored: Restored, settings: Settings
   return {
     steps: steps.map(({ agent, editable, action, flags }) => ({
       ...{ agent, editable, action },
-      doubted: doubtsIn(flags).length > 0,
+      doubted: doubtsOf(flags).length > 0,
     })),
     greedy: settings.temperature === 0,
     rebuilt: restored.run.substitutions !== null,
@@ -52,7 +49,7 @@ export function replaysOf(engine: Engine, restored: Restored, settings: Settings
     async sample(step, intervention, sample) {
       const run = await forkRun(engine, restored, { step, intervention, sample, settings });
       const { id, usage, outcome } = run;
-      const doubts = doubtsIn(ownFlags(run));
+      const doubts = doubtsOf(ownFlags(run));
       calls += usage.modelCalls - (asked.get(id)?.usage.modelCalls ?? 0);
       asked.set(id, { usage, outcome, doubts });
       const action = run.steps[step]?.action ?? null;

@@ -1,41 +1,36 @@
+import { repeats } from "../decisive/independence.js";
+import type { Sample } from "../decisive/subject.js";
 import type { Job } from "../job/job.js";
+import { distinctModels } from "../job/model-choice.js";
 import { usageOf } from "../replay/step.js";
 import { ButforError } from "../trajectory/errors.js";
 import { deriveSeed } from "../trajectory/hash.js";
+import type { Run } from "../trajectory/run.js";
+import { type ModelRef, type Settings, UNNAMED_MODEL } from "../trajectory/settings.js";
 import type { Usage } from "../trajectory/usage.js";
-import type { LabelPlan } from "./label-plan.js";
 
 const QUESTION = "Invent a village, and describe it in one sentence of about twenty words.";
-const TRIES = 3;
+/** A cache may expire between two tries, and a sampled model may repeat itself once. */
+const TRIES = 5;
+const REPEATS = 2;
 /** A shorter reply did not take up the question. */
 const SHORTEST = 40;
 
-/**
- * Asks the team's model an open question under several seeds, in turn, so that a cache has the first answer in time.
- * A team whose every reply is a word or two cannot show in any other way that its server does not sample.
- */
-export async function askIfVaries(
+/** Asks in turn, so that a cache has the first answer in time, and at a temperature at which a model has to vary. */
+async function varies(
   job: Job,
-  plan: LabelPlan,
+  model: ModelRef,
+  scope: string,
   onUsage: (usage: Usage) => void,
 ): Promise<boolean | undefined> {
-  const { model, temperature } = plan.settings;
-  const { steps, task } = plan.restored.run;
-  // A program sets its own temperature.
-  const sent = steps.flatMap(({ calls }) => calls.map((key) => job.store.journal.findCall(task.key, key)?.parameters));
-  if (sent.length > 0 && sent.every((parameters) => parameters?.temperature === 0)) return false;
   const replies = new Set<string>();
-  for (let attempt = 0; attempt < TRIES && replies.size < 2; attempt++) {
+  for (let attempt = 0; attempt < TRIES; attempt++) {
     const seed = deriveSeed(job.seed, "variation", attempt);
-    const caller = job.models.caller({
-      model,
-      temperature,
-      scope: task.key,
-      seed,
-      keepPrompts: false,
-    });
+    const caller = job.models.caller({ model, temperature: 1, scope, seed, keepPrompts: false });
     try {
-      replies.add(await caller.text([{ role: "user", content: QUESTION }]));
+      const reply = await caller.text([{ role: "user", content: QUESTION }]);
+      if (reply.length < SHORTEST) return undefined;
+      if (attempt + 1 - replies.add(reply).size === REPEATS) return false;
     } catch (error) {
       if (error instanceof ButforError && error.code !== "input") throw error;
       return undefined;
@@ -43,5 +38,39 @@ export async function askIfVaries(
       onUsage(usageOf(caller.calls));
     }
   }
-  return replies.size > 1 || ([...replies].every(({ length }) => length >= SHORTEST) ? false : undefined);
+  return true;
+}
+
+/**
+ * Asks each of the team's models an open question under several seeds. A team whose every reply is a word or two cannot
+ * show in any other way that its server does not sample. Undefined if that cannot be told.
+ */
+export async function askIfVaries(
+  job: Job,
+  { steps, task }: Run,
+  { model, agentModels }: Settings,
+  onUsage: (usage: Usage) => void = () => {},
+): Promise<boolean | undefined> {
+  // A program sets its own temperature, and may name its own models.
+  const made = steps.flatMap(({ calls }) => calls.flatMap((key) => job.store.journal.findCall(task.key, key) ?? []));
+  if (made.length > 0 && made.every(({ parameters }) => parameters?.temperature === 0)) return false;
+  const own = model.id === UNNAMED_MODEL ? made.map((call) => ({ ...model, id: call.model })) : [model];
+  const models = distinctModels([...own, ...Object.values(agentModels)]);
+  const answers: (boolean | undefined)[] = [];
+  for (const one of models) answers.push(await varies(job, one, task.key, onUsage));
+  return answers.includes(false) ? false : answers.every(Boolean) || undefined;
+}
+
+/** Why these replays of one fork of a run are no samples, if they are none. */
+export async function whyNoSamples(
+  job: Job,
+  run: Run,
+  settings: Settings,
+  said: readonly Sample["said"][],
+): Promise<string | null> {
+  if (settings.temperature === 0 || !repeats(said) || (await askIfVaries(job, run, settings)) !== false) return null;
+  return (
+    "The model gives the same replies for different seeds, so these replays are no samples. " +
+    "Turn off any cache in front of it, let its server sample, and use another --seed; or pass --temperature 0."
+  );
 }

@@ -11,7 +11,6 @@ const ADVICE = new Map(
   Object.entries({
     "reply-cut": "raise --max-output-tokens, or the server's own limit",
     "cut-reply-replaced": "raise --max-output-tokens, or the server's own limit and use another --seed",
-    "no-variation": "let the server sample (see its top_k) and use another --seed, or pass --temperature 0",
     "prompt-cut": "raise the server's context size, and use another --seed",
     "context-trimmed": "use a model with a larger context",
     "unreadable-document": "give the file in a format that butfor reads",

@@ -105,7 +105,10 @@ it("counts a sample that keeps erring against the claim, and goes on", async () 
 
 describe("replays that all say the same", () => {
   const label = (longest: number, varies?: boolean) => {
-    const subject = scripted({ curve: dropAt(1, 4), intercept: () => ({ said: { hash: "same", longest } }) });
+    const subject = scripted({
+      curve: dropAt(1, 4),
+      intercept: () => ({ said: { hash: "same", opening: "same", longest } }),
+    });
     return search({ ...subject, varies: async () => varies }, method()).then((finding) => ({ finding, subject }));
   };
 

@@ -206,22 +206,6 @@ describe("a program's request", () => {
   });
 });
 
-describe("one reply for every seed", () => {
-  const sentence = "The ferry leaves at nine, so the answer to the question is the second boat.";
-  it.each<[boolean, number, MockHandler]>([
-    [true, 1, () => sentence],
-    [false, 0, () => sentence],
-    [false, 1, () => "Coder"],
-    [false, 1, ({ index }) => (index === 1 ? "Another." : sentence)],
-  ])("is flagged: %s, at temperature %i (%#)", async (flagged, temperature, handler) => {
-    const { caller, warnings } = await served(handler, { concurrency: 1 });
-    const lines = times(12, (seed) => caller(seed, { temperature }));
-    await Promise.all(lines.map((line, seed) => line.text(ask(seed < 6 ? "One" : "Two"))));
-    expect(lines[11].calls[0].call.flags).toEqual(flagged ? ["no-variation"] : []);
-    expect(warnings()).toHaveLength(flagged ? 1 : 0);
-  });
-});
-
 describe("a LangChain model", () => {
   class Fixed extends BaseChatModel {
     constructor(private readonly fields: object) {

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { defineSystem, label, record, stop, turn } from "butfor";
+import { defineSystem, label, record, replay, stop, study, turn } from "butfor";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { type MockHandler, mockEndpoint } from "../support/mock-endpoint.js";
@@ -56,7 +56,16 @@ async function recorded(server: MockHandler, read: (reply: string) => string | n
   const common = { system: pair(read), store: scratchFolder(), model: "openai:m", baseUrl: url };
   const { runs } = await record({ ...common, tasks: [{ id: "task", question: "Which?", gold: "north" }] });
   const labelled = async (options = {}) => (await label({ ...common, runs: [runs[0].id], ...options })).labels[0];
-  return { labelled, requests };
+  return { labelled, requests, common, runs: [runs[0].id] };
+}
+
+/** Everything in it expires after so many requests. */
+function expiring(requests: number): MockHandler {
+  const cache = new Map();
+  return (request) => {
+    const key = `${Math.floor(request.index / requests)} ${promptOf(request.body)}`;
+    return cache.get(key) ?? cache.set(key, sampling(request)).get(key);
+  };
 }
 
 const UNSAMPLED = { earliest: { step: 0 }, confirmed: false, certified: false };
@@ -75,4 +84,36 @@ it.each([{}, { step: 0, action: 1 }])("notices a cache that lets each first batc
 it("notices a greedy server although no action holds any text", async () => {
   const { labelled } = await recorded(greedy, Number);
   expect(await labelled()).toMatchObject(UNSAMPLED);
+});
+
+it.each([5, 12, 30])("notices a cache that expires every %i requests", async (requests) => {
+  const { labelled } = await recorded(expiring(requests));
+  expect(await labelled()).toMatchObject(UNSAMPLED);
+});
+
+it("notices a cache in front of one agent's own model", async () => {
+  const cached = expiring(12);
+  const { labelled } = await recorded((request) => (request.body.model === "own" ? cached : sampling)(request));
+  expect(await labelled({ agentModels: { Agent0: "openai:own" } })).toMatchObject(UNSAMPLED);
+});
+
+it("trusts a server that samples, although the team's replies are always the same", async () => {
+  const { labelled } = await recorded((request) =>
+    (promptOf(request.body).includes("village") ? sampling : greedy)(request),
+  );
+  expect(await labelled()).toMatchObject({ earliest: { step: 0 }, certified: true });
+});
+
+it.each([
+  [true, expiring(12)],
+  [false, (request) => (promptOf(request.body).includes("village") ? sampling(request) : `0 ${VILLAGE.repeat(2)}`)],
+])("stops a study, and warns of a replay, only behind a cache: %s", async (isCached, server) => {
+  const { common, runs } = await recorded(server);
+  const events = [];
+  await replay({ ...common, run: runs[0], step: 0, samples: 12, onEvent: (event) => events.push(event) });
+  const warnings = events.filter(({ type }) => type === "warning").map(({ message }) => message);
+  expect(warnings).toEqual(isCached ? [expect.stringContaining("no samples")] : []);
+  const studied = study({ ...common, runs, samples: 12, interventions: [{ kind: "resample" }] });
+  if (isCached) await expect(studied).rejects.toThrow("no samples");
+  else expect((await studied).warnings.join()).not.toContain("flag");
 });

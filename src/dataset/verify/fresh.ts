@@ -11,6 +11,7 @@ import { noteNamed } from "../../replay/consent.js";
 import { checkedAction } from "../../replay/edit.js";
 import { type Restored, restore } from "../../replay/restore.js";
 import { replaysOf } from "../../runs/subject.js";
+import { whyNoSamples } from "../../runs/variation.js";
 import { ButforError } from "../../trajectory/errors.js";
 import type { Arm, FixTest } from "../../trajectory/label.js";
 import type { Intervention } from "../../trajectory/run.js";
@@ -102,6 +103,10 @@ async function retest(
   const [treated, control] = await Promise.all([draw(fixed), draw({ kind: "keep" })]);
   sampler.finish();
   if (sampler.stopped) throw new ButforError("budget", "The budget is spent.");
+  for (const arm of sampler.said) {
+    const unsampled = await whyNoSamples(job, restored.run, settings, arm);
+    if (unsampled) throw new ButforError("input", unsampled);
+  }
   // Only one step and one fix are on trial, so alpha is not shared.
   const { verdict, interval } = judge({ treated, control }, method, 1 / method.alpha);
   if (verdict !== "decisive" && (treated.unknown || control.unknown))
