@@ -9,7 +9,7 @@ import { formatPredictions, isWritableName, type Prediction, type Provenance } f
 import type { LogsRead } from "../logs/read.js";
 import { type Call, NotInJournal, usageOfCalls } from "../models/contracts.js";
 import { createRedactor } from "../models/secrets.js";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
 import { deriveSeed, digest } from "../trajectory/hash.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import { sumUsage, type Usage } from "../trajectory/usage.js";
@@ -60,8 +60,7 @@ const NOTES = { predicted: undefined, none: "The judge found no error.", unreada
 function showsGold({ logs, gold = true }: AttributeRequest): boolean {
   const lacking = logs.filter((log) => log.gold === null);
   if (!gold || lacking.length === logs.length) return false;
-  if (lacking[0])
-    throw new ButforError("input", `${lacking[0].file} has no "ground_truth". Add it, or pass --no-gold.`);
+  if (lacking[0]) refuse(`${lacking[0].file} has no "ground_truth". Add it, or pass --no-gold.`);
   return true;
 }
 

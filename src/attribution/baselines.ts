@@ -1,4 +1,5 @@
-import { agentKey, agentsOf } from "../logs/log.js";
+import { agentKey, agentsOf, sameAgent } from "../logs/log.js";
+import { Counter, groupBy } from "../trajectory/collections.js";
 import { speakerOf } from "../trajectory/log.js";
 import { type Guess, type LabelledLog, type Results, resultsOf } from "./metrics.js";
 
@@ -12,12 +13,10 @@ export interface Baselines {
   constantAgent: Results & { value: string };
 }
 
-/** Ties go to the value that comes first. */
-function commonest<T>(values: readonly T[], key: (value: T) => unknown): T | undefined {
-  const counts = new Map<unknown, number>();
-  for (const value of values) counts.set(key(value), (counts.get(key(value)) ?? 0) + 1);
-  const count = (value: T | undefined): number => (value === undefined ? 0 : (counts.get(key(value)) ?? 0));
-  return values.reduce<T | undefined>((best, value) => (count(value) > count(best) ? value : best), undefined);
+/** In its first spelling. Ties go to the name that sorts first. */
+function commonestAgent(names: readonly string[]): string {
+  const spellings = [...groupBy(names.toSorted(), agentKey).values()];
+  return spellings.sort((a, b) => b.length - a.length)[0]?.[0] ?? "";
 }
 
 function everyGuess(log: LabelledLog): Guess[] {
@@ -27,19 +26,15 @@ function everyGuess(log: LabelledLog): Guess[] {
 
 export function baselinesOf(logs: readonly LabelledLog[]): Baselines {
   const labels = logs.map(({ annotation }) => annotation);
-  const step =
-    commonest(
-      labels.map((label) => label.step).sort((a, b) => a - b),
-      (value) => value,
-    ) ?? 0;
-  const agent = commonest(labels.map((label) => label.agent).sort(), agentKey) ?? "";
+  const step = new Counter(labels.map((label) => label.step)).ranked()[0]?.[0] ?? 0;
+  const agent = commonestAgent(labels.map((label) => label.agent));
   const guesses = new Map(logs.map((log) => [log, everyGuess(log)]));
   const atStep = ({ history }: LabelledLog): Guess[] => {
     const entry = history[step];
     return [{ agent: entry ? speakerOf(entry) : null, step }];
   };
   const atAgent = ({ history }: LabelledLog): Guess[] => {
-    const first = history.findIndex((entry) => agentKey(speakerOf(entry)) === agentKey(agent));
+    const first = history.findIndex((entry) => sameAgent(speakerOf(entry), agent));
     return [{ agent, step: first < 0 ? null : first }];
   };
   return {

@@ -1,6 +1,7 @@
 import type { Doubt } from "../job/estimate.js";
 import type { BenchmarkLog } from "../logs/log.js";
 import { estimateTokens, lengthOf } from "../models/context.js";
+import { sumBy } from "../trajectory/statistics.js";
 import { scaleUsage, sumUsage, type Usage } from "../trajectory/usage.js";
 import type { AttributionMethod } from "./names.js";
 import { type Briefing, wholeLogPrompt } from "./prompts.js";
@@ -22,8 +23,7 @@ export function expectedUsage(log: BenchmarkLog, method: AttributionMethod, brie
   });
   const whole = lengthOf(wholeLogPrompt(log, briefing));
   const frame = lengthOf(wholeLogPrompt({ ...log, history: [] }, briefing));
-  const markup =
-    (whole - frame - log.history.reduce((sum, { content }) => sum + content.length, 0)) / log.history.length;
+  const markup = (whole - frame - sumBy(log.history, ({ content }) => content.length)) / log.history.length;
   let shown = frame;
   const everyStep = sumUsage(
     log.history.map(({ content }) => {

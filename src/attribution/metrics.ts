@@ -1,5 +1,6 @@
 import { type BenchmarkLog, type Blame, sameAgent } from "../logs/log.js";
 import type { LogSubset } from "../trajectory/log.js";
+import { sumBy, wilson } from "../trajectory/statistics.js";
 
 export type LabelledLog = BenchmarkLog & { readonly annotation: Blame };
 
@@ -41,18 +42,12 @@ export interface Results extends Metrics {
 }
 
 const LEVEL_ENDS = [17, 29, 49, 91, null] as const;
-const Z = 1.959964;
 
 export function accuracy(correct: number, total: number): Accuracy {
   if (total === 0) return { correct, percent: null, interval: null };
-  const centre = correct + Z ** 2 / 2;
-  const spread = Z * Math.sqrt(Math.max(0, (correct * (total - correct)) / total) + Z ** 2 / 4);
-  const percent = (bound: number): number => Math.min(100, Math.max(0, (100 * bound) / (total + Z ** 2)));
-  return {
-    correct,
-    percent: (100 * correct) / total,
-    interval: [correct === 0 ? 0 : percent(centre - spread), correct === total ? 100 : percent(centre + spread)],
-  };
+  const [low, high] = wilson(correct, total);
+  const interval: Accuracy["interval"] = [correct === 0 ? 0 : 100 * low, correct === total ? 100 : 100 * high];
+  return { correct, percent: (100 * correct) / total, interval };
 }
 
 const hasAgent = (guess: Guess, label: Blame): boolean => guess.agent !== null && sameAgent(guess.agent, label.agent);
@@ -62,14 +57,11 @@ const hasBoth = (guess: Guess, label: Blame): boolean => hasAgent(guess, label) 
 
 function metricsOf(logs: readonly LabelledLog[], predict: Predictor): Metrics {
   const measure = (isRight: (guess: Guess, log: LabelledLog) => boolean, among = logs): Accuracy => {
-    const chances = among.map((log) => {
+    const correct = sumBy(among, (log) => {
       const guesses = predict(log);
       return guesses.filter((guess) => isRight(guess, log)).length / Math.max(guesses.length, 1);
     });
-    return accuracy(
-      chances.reduce((sum, chance) => sum + chance, 0),
-      among.length,
-    );
+    return accuracy(correct, among.length);
   };
   const within = (by: number): Accuracy => measure((guess, log) => isNear(guess, log.annotation, by));
   const proved = logs.filter(({ decisiveErrors }) => decisiveErrors !== undefined);

@@ -3,7 +3,7 @@ import { access, mkdir, open, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { writeWhole } from "../files/write-whole.js";
 import { PROVENANCE_MARK, readPredictions } from "../logs/predictions.js";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
 
 const causeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? messageOf(error);
 
@@ -22,17 +22,17 @@ export async function checkOutput(path: string): Promise<void> {
   const info = await stat(path).catch(() => undefined);
   try {
     if (/[\\/]$|^$/.test(path) || (info && !info.isFile())) {
-      throw new ButforError("input", `-o ${path} is not an ordinary file. Name the prediction file to write.`);
+      refuse(`-o ${path} is not an ordinary file. Name the prediction file to write.`);
     }
     if (info && !(await isOurs(path))) {
       const message = `${path} is not a prediction file that butfor wrote, so it is left alone. Choose another -o.`;
-      throw new ButforError("input", message);
+      refuse(message);
     }
     await mkdir(dirname(path), { recursive: true });
     await access(dirname(path), constants.W_OK);
   } catch (error) {
     if (error instanceof ButforError) throw error;
-    throw new ButforError("input", `Cannot write ${path}: ${causeOf(error)}. Choose another -o.`);
+    refuse(`Cannot write ${path}: ${causeOf(error)}. Choose another -o.`);
   }
 }
 

@@ -2,7 +2,7 @@ import { BadRecord, quote } from "../files/records/record.js";
 import { indexLogs, type LogIndex } from "../logs/find.js";
 import { agentKey, type BenchmarkLog, sameAgent } from "../logs/log.js";
 import type { PredictionFile, Provenance } from "../logs/predictions.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import { speakerOf } from "../trajectory/log.js";
 import { type Baselines, baselinesOf } from "./baselines.js";
 import { type Guess, type LabelledLog, type Results, resultsOf } from "./metrics.js";
@@ -60,7 +60,7 @@ function match(file: PredictionFile, index: LogIndex): { guesses: Map<BenchmarkL
   }
   if (guesses.size > 0 || unmatched.length === 0) return { guesses, unmatched };
   const message = `No prediction in ${file.path} is for one of these logs: it names files such as ${quote(unmatched[0] ?? "")}.`;
-  throw new ButforError("input", `${message} Give the logs that it was made from.`);
+  refuse(`${message} Give the logs that it was made from.`);
 }
 
 function countAgents(logs: readonly LabelledLog[], guesses: ReadonlyMap<BenchmarkLog, Guess>): AgentCount[] {
@@ -112,7 +112,7 @@ export function scorePredictions(
 ): Scores {
   const labelled = logs.filter((log): log is BenchmarkLog & LabelledLog => log.annotation !== null);
   if (labelled.length === 0) {
-    throw new ButforError("input", 'No log has a label to score against. Add "mistake_agent" and "mistake_step".');
+    refuse('No log has a label to score against. Add "mistake_agent" and "mistake_step".');
   }
   const index = indexLogs(logs);
   return {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { Json } from "../trajectory/json.js";
 
 /** Opens the action in the user's editor and returns the file. It is kept, so a refused edit is not lost. */
@@ -18,7 +18,6 @@ export function editAction(action: Json): string {
     stdio: ["inherit", process.stderr, "inherit"],
     env,
   });
-  if (status !== 0)
-    throw new ButforError("input", `The editor (${editor}) failed. Set $EDITOR, or use --action @${path}.`);
+  if (status !== 0) refuse(`The editor (${editor}) failed. Set $EDITOR, or use --action @${path}.`);
   return path;
 }

@@ -5,7 +5,7 @@ import { jobSchema } from "../job/options.js";
 import { carryOut, storeFor, type Workflow } from "../job/workflow.js";
 import { jobOptions } from "../queue/queue.js";
 import { forReading } from "../replay/reading.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { Common } from "./command.js";
 import { EXIT, type Invocation, type Report } from "./command.js";
 import type { DryRun } from "./options.js";
@@ -21,8 +21,7 @@ function checkAddressIsUsed({ baseUrl }: Common, { models }: Estimate): void {
   if (baseUrl === undefined || real.some((model) => model.baseUrl === baseUrl)) return;
   const stray = real.find((model) => model.id.startsWith("openai:") && model.baseUrl === undefined);
   if (!stray) return;
-  throw new ButforError(
-    "input",
+  refuse(
     `--base-url is the address of the team's model, and does not reach ${stray.id}. ` +
       `Name that one as ${stray.id}@URL, or leave --base-url out.`,
   );
@@ -35,11 +34,11 @@ async function confirm({ flags, terminal }: Invocation, estimate: Estimate): Pro
   if (flags.yes || budgeted || !real || estimate.modelCalls <= CALLS_WITHOUT_ASKING) return;
   const expected = `This job has no budget, and is estimated at ${formatEstimate(estimate)}.`;
   const advice = "Set --max-calls, --max-tokens or --max-cost, or pass --yes.";
-  if (!terminal.interactive) throw new ButforError("input", `${expected} ${advice}`);
+  if (!terminal.interactive) refuse(`${expected} ${advice}`);
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await prompt.question(`${expected} Go on? [y/N] `).catch(() => "no");
   prompt.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new ButforError("input", `Not started. ${advice}`);
+  if (!/^y(es)?$/i.test(answer.trim())) refuse(`Not started. ${advice}`);
 }
 
 export function cliJobOptions(invocation: Invocation): JobOptions {

@@ -8,7 +8,7 @@ import { isModulePath, loadUserModule, missingPackages } from "../files/load-mod
 import type { Team } from "../job/options.js";
 import type { System } from "../replay/system.js";
 import { type Consent, moduleNeed } from "../store/consent.js";
-import { ButforError, refuse } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { SystemRef } from "../trajectory/run.js";
 
 export const BUILT_IN_SYSTEMS: readonly System[] = [magenticOne, captainAgent];
@@ -35,7 +35,7 @@ async function packagesFor(path: string): Promise<Record<string, unknown>> {
 async function evaluate(path: string): Promise<System> {
   const exported = await loadUserModule(path, await packagesFor(path));
   if (!isSystem(exported)) {
-    throw new ButforError("input", `${path} does not export a system. End it with: export default defineSystem({ … })`);
+    refuse(`${path} does not export a system. End it with: export default defineSystem({ … })`);
   }
   return checkedSystem(exported);
 }
@@ -70,7 +70,7 @@ export async function findSystem(
   if (system) return system;
   const gone = isThere ? "which now defines another system" : "which has moved or gone";
   const where = path === undefined ? "is not built in" : `was loaded from ${path}, ${gone}`;
-  throw new ButforError("input", `The system "${name}" ${where}. Set ${MODULE_VARIABLE} to the path of its module.`);
+  refuse(`The system "${name}" ${where}. Set ${MODULE_VARIABLE} to the path of its module.`);
 }
 
 /** What `--system` names. */
@@ -81,10 +81,7 @@ export async function chooseSystem(text: string): Promise<Team> {
   const system = BUILT_IN_SYSTEMS.find(({ name }) => name === text);
   if (system) return { system, path: undefined };
   const names = BUILT_IN_SYSTEMS.map(({ name }) => name).join(", ");
-  throw new ButforError(
-    "input",
-    `There is no system "${text}". Choose ${names}, a .yaml team file, or your own .ts or .js module.`,
-  );
+  refuse(`There is no system "${text}". Choose ${names}, a .yaml team file, or your own .ts or .js module.`);
 }
 
 /** The user's systems come before the built-in ones. */

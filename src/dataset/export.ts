@@ -2,7 +2,7 @@ import { GIVEN_CRITIQUE } from "../intervention/critic.js";
 import type { Job } from "../job/job.js";
 import { forReading } from "../replay/reading.js";
 import type { Store } from "../store/store.js";
-import { ButforError, parseInput, throwIfAborted } from "../trajectory/errors.js";
+import { parseInput, refuse, throwIfAborted } from "../trajectory/errors.js";
 import { adviceFor, ownFlags } from "../trajectory/flags.js";
 import { digest } from "../trajectory/hash.js";
 import { armsOf, type Label } from "../trajectory/label.js";
@@ -65,24 +65,21 @@ function bestLabel(store: Store, run: Run): Label {
   if (best) return best;
   const hindered = finished(store, run.id).at(-1);
   if (hindered) {
-    throw new ButforError(
-      "input",
-      `The failure of run ${run.id} may not be the team's. ${hindranceOf(store, hindered)}`,
-    );
+    refuse(`The failure of run ${run.id} may not be the team's. ${hindranceOf(store, hindered)}`);
   }
   const why = {
     failure: `has no finished label. Label it first: butfor label ${run.id}`,
     success: "succeeded, so it has no error to label. Export only runs that failed.",
     error: "ended in an error, so it cannot be labelled. Repeat the command that made it.",
   };
-  throw new ButforError("input", `Run ${run.id} ${why[run.outcome]}`);
+  refuse(`Run ${run.id} ${why[run.outcome]}`);
 }
 
 function checkNames(imported: readonly Omit<Imported, "kind">[]): void {
   const names = new Set<string>();
   for (const { file } of imported) {
     const name = parseInput(logNameSchema, file, `The name "${file}"`).toLowerCase();
-    if (names.has(name)) throw new ButforError("input", `Two logs are named ${file}. Export them to two folders.`);
+    if (names.has(name)) refuse(`Two logs are named ${file}. Export them to two folders.`);
     names.add(name);
   }
 }
@@ -94,7 +91,7 @@ export async function exportRuns(job: Job, request: ExportRequest): Promise<Hold
   checkNames(imported);
   const ids = [...new Set(request.runs.map((id) => store.runs.load(id).id))];
   const total = imported.length + ids.length;
-  if (total === 0) throw new ButforError("input", "There is nothing to export. Name runs that are labelled.");
+  if (total === 0) refuse("There is nothing to export. Name runs that are labelled.");
   const labels = ids.map((id) => digest(portableLabel(bestLabel(store, store.runs.load(id)))));
   checkOneTeam(store, ids);
   const writer = new DatasetWriter(request.output, { command: "export", runs: digest(imported, labels), inputs });

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { decodeBuffer, getEncoding } from "encoding-sniffer";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 
 /** By the byte-order mark, else `charset`, else the markup's own declaration, else as UTF-8 or Windows-1252. */
 export function decode(bytes: Uint8Array, charset = isUtf8(bytes) ? "utf-8" : ""): { text: string; encoding: string } {
@@ -17,11 +17,11 @@ export function decodeText(bytes: Buffer, path: string, formats = "CSV, JSON, JS
   if (text.includes("\0")) {
     const kinds = "a workbook, an archive and UTF-16 with no byte-order mark have";
     const place = `${path}, line ${lineAt(text, text.indexOf("\0"))}`;
-    throw new ButforError("input", `${place}: there is a NUL character, as ${kinds}. Save it as ${formats}, in UTF-8.`);
+    refuse(`${place}: there is a NUL character, as ${kinds}. Save it as ${formats}, in UTF-8.`);
   }
   if (encoding === "utf-8" && !isUtf8(bytes)) {
     const place = `${path}, line ${lineAt(text, text.indexOf("\ufffd"))}`;
-    throw new ButforError("input", `${place}: this is not UTF-8. Save the file as UTF-8 (in Excel, "CSV UTF-8").`);
+    refuse(`${place}: this is not UTF-8. Save the file as UTF-8 (in Excel, "CSV UTF-8").`);
   }
   // Files joined with cat have a byte-order mark at the start of each part.
   return text.replace(/^\ufeff+/gm, "");

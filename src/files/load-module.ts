@@ -1,17 +1,17 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
 
 export const isModulePath = (text: string): boolean => /\.[cm]?[jt]s$/i.test(text);
 
 export function readModuleSource(path: string): string {
-  if (!isModulePath(path)) throw new ButforError("input", `${path} is not a module. Name a .js or .ts file.`);
+  if (!isModulePath(path)) refuse(`${path} is not a module. Name a .js or .ts file.`);
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
     const cause = (error as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : messageOf(error);
-    throw new ButforError("input", `Cannot read the module ${path}: ${cause}. Check the path.`);
+    refuse(`Cannot read the module ${path}: ${cause}. Check the path.`);
   }
 }
 
@@ -55,5 +55,5 @@ export async function loadUserModule(path: string, provided: Record<string, unkn
   if (Object.hasOwn(fields, "default") && fields.default !== undefined) return fields.default;
   const isCommonJsValue = !Object.hasOwn(fields, "__esModule") && /\bmodule\.exports\s*=/.test(source);
   if (isCommonJsValue) return exported;
-  throw new ButforError("input", `${path} has no default export. Add "export default" to what it defines.`);
+  refuse(`${path} has no default export. Add "export default" to what it defines.`);
 }

@@ -1,5 +1,5 @@
 import { type Document, isAlias, isNode, isScalar, LineCounter, parseAllDocuments, type Scalar, visit } from "yaml";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { messageOf, refuse } from "../trajectory/errors.js";
 import type { Json } from "../trajectory/json.js";
 import { BadRecord, MAX_DEPTH, MB, quote, tooDeep } from "./records/record.js";
 
@@ -26,7 +26,7 @@ function runsOnIntoComment({ type, value, source = "", range }: Scalar, text: st
 /** The documents that are not empty. Whatever YAML would silently change is refused, by line. */
 export function parseYaml(text: string, path: string): YamlDocument[] {
   if (text.length > MAX_YAML_MB * MB) {
-    throw new ButforError("input", `${path} is over the limit of ${MAX_YAML_MB} MB for YAML. Save it as JSON.`);
+    refuse(`${path} is over the limit of ${MAX_YAML_MB} MB for YAML. Save it as JSON.`);
   }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);

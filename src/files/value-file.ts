@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { ButforError, messageOf, parseInput } from "../trajectory/errors.js";
+import { messageOf, parseInput, refuse } from "../trajectory/errors.js";
 import { type Json, jsonSchema } from "../trajectory/json.js";
 import { decodeText, withoutFence } from "./decode-text.js";
 import { parseJson } from "./parse-json.js";
@@ -11,7 +11,7 @@ export function parsed(what: string, parse: () => unknown): Json {
     value = parse();
   } catch (error) {
     const cause = messageOf(error).replace(/:?\n.*/s, "");
-    throw new ButforError("input", `${what} is not valid JSON: ${cause}.`);
+    refuse(`${what} is not valid JSON: ${cause}.`);
   }
   return parseInput(jsonSchema, value, what);
 }
@@ -22,7 +22,7 @@ export function readValueFile(path: string): Json {
   try {
     bytes = readFileSync(path);
   } catch (error) {
-    throw new ButforError("input", `Cannot read ${path}: ${messageOf(error)}. Check the path.`);
+    refuse(`Cannot read ${path}: ${messageOf(error)}. Check the path.`);
   }
   const text = withoutFence(decodeText(bytes, path, "YAML or JSON"));
   if (/\.json$/i.test(path)) return parsed(path, () => parseJson(text));

@@ -1,6 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { GIVEN_PREFIX } from "../models/providers.js";
-import { ButforError } from "../trajectory/errors.js";
+import { ButforError, refuse } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import { isPlainObject } from "../trajectory/json.js";
 
@@ -68,7 +68,7 @@ export async function identify(given: BaseChatModel, name: string | undefined): 
   const setting = (key: string): number | undefined =>
     [parametersOf(chat)[key], Object(chat)[key]].find((value) => typeof value === "number");
   if (chat.cache || setting("seed") !== undefined) {
-    throw new ButforError("input", "A chat model with a cache or a seed may give every sample one reply. Remove it.");
+    refuse("A chat model with a cache or a seed may give every sample one reply. Remove it.");
   }
   const own = setting("temperature");
   if (chat._llmType() === "butfor-simulated")

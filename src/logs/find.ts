@@ -1,3 +1,4 @@
+import { groupBy } from "../trajectory/collections.js";
 import { type BenchmarkLog, standInNames } from "./log.js";
 
 /** Each gives every log that fits, so that the caller can refuse to guess between several. */
@@ -18,15 +19,8 @@ const plainId = (id: string): string => id.replace(/^(\d+)\.0$/, "$1");
 const endings = (path: string): string[] => partsOf(path).map((_, start, parts) => parts.slice(start).join("/"));
 
 function indexBy(logs: readonly BenchmarkLog[], keys: (log: BenchmarkLog) => string[]): Map<string, BenchmarkLog[]> {
-  const index = new Map<string, BenchmarkLog[]>();
-  for (const log of logs) {
-    for (const key of keys(log)) {
-      const holders = index.get(key) ?? [];
-      index.set(key, holders);
-      holders.push(log);
-    }
-  }
-  return index;
+  const entries = logs.flatMap((log) => keys(log).map((key) => ({ key, log })));
+  return new Map([...groupBy(entries, ({ key }) => key)].map(([key, own]) => [key, own.map(({ log }) => log)]));
 }
 
 /** A log is found by its own name, else by the end of its path, else by the name that it would have as a row. */

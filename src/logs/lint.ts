@@ -3,14 +3,14 @@ import { quote } from "../files/records/record.js";
 import { scoreAnswer } from "../scoring/score.js";
 import { scorerForId } from "../tasks/formats.js";
 import { isFolder } from "../tasks/listing.js";
-import { ButforError } from "../trajectory/errors.js";
+import { groupBy } from "../trajectory/collections.js";
+import { refuse } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import { speakerOf } from "../trajectory/log.js";
 import { attachmentsOf, findAttachment } from "./attachments.js";
 import { type BenchmarkLog, type Blame, isFromTool, isFromUser, sameAgent, statedAnswer } from "./log.js";
 import type { lintSchema } from "./options.js";
-import type { LogsRead } from "./read.js";
-import { readLogs } from "./read.js";
+import { type LogsRead, readLogs } from "./read.js";
 
 export type LintCode =
   | "agent-not-speaker"
@@ -37,11 +37,6 @@ export interface LintReport {
   /** How many logs were read. */
   logs: number;
   findings: Finding[];
-}
-
-export interface LintOptions {
-  /** The folder that holds the tasks' files. */
-  attachments?: string | undefined;
 }
 
 const TERMINAL = /^computer_?terminal$/i;
@@ -126,37 +121,28 @@ async function attachmentFlaws(log: BenchmarkLog, folder: string | undefined): P
   return flaws;
 }
 
-/** For each log, the names of all the logs that hold its messages, its own included. */
-function copiesOf(logs: readonly BenchmarkLog[]): string[][] {
-  const groups = new Map<string, string[]>();
-  return logs.map(({ file, history }) => {
-    const key = digest(history.map((entry) => [speakerOf(entry), entry.content]));
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(file);
-    return group;
-  });
-}
+const hashOfMessages = ({ history }: BenchmarkLog): string =>
+  digest(history.map((entry) => [speakerOf(entry), entry.content]));
 
-function duplicateFlaws(file: string, copies: readonly string[]): Flaw[] {
-  const other = copies.find((name) => name !== file);
+/** `copies` are all the logs that hold its messages, itself included. */
+function duplicateFlaws({ file }: BenchmarkLog, copies: readonly BenchmarkLog[]): Flaw[] {
+  const other = copies.find((copy) => copy.file !== file)?.file;
   const more = copies.length > 2 ? ` and ${copies.length - 2} more` : "";
   return flawIf(other !== undefined, "duplicate-log", `It holds the same messages as ${other}${more}.`);
 }
 
-/** Checks logs and their labels, with no model. */
-export async function lintLogs({ logs, unreadable }: LogsRead, options: LintOptions = {}): Promise<LintReport> {
-  const { attachments } = options;
+/** Checks logs and their labels, with no model. `attachments` is the folder that holds the tasks' files. */
+export async function lintLogs({ logs, unreadable }: LogsRead, attachments?: string): Promise<LintReport> {
   if (attachments !== undefined && !(await isFolder(attachments))) {
-    throw new ButforError("input", `--attachments ${attachments} is not a folder. Check the path.`);
+    refuse(`--attachments ${attachments} is not a folder. Check the path.`);
   }
   const findings = unreadable.map(({ file, message }): Finding => ({ file, code: "unreadable", message }));
-  const copies = copiesOf(logs);
-  for (const [index, log] of logs.entries()) {
+  const copies = groupBy(logs, hashOfMessages);
+  for (const log of logs) {
     const flaws = [
       ...(log.annotation ? labelFlaws(log, log.annotation) : []),
       ...runFlaws(log),
-      ...duplicateFlaws(log.file, copies[index] ?? []),
+      ...duplicateFlaws(log, copies.get(hashOfMessages(log)) ?? []),
       ...(await attachmentFlaws(log, attachments)),
     ];
     findings.push(...flaws.map((flaw) => ({ file: log.file, ...flaw })));
@@ -164,6 +150,6 @@ export async function lintLogs({ logs, unreadable }: LogsRead, options: LintOpti
   return { logs: logs.length, findings };
 }
 
-export async function lintFiles({ logs, ...options }: z.output<typeof lintSchema>): Promise<LintReport> {
-  return lintLogs(await readLogs(logs), options);
+export async function lintFiles({ logs, attachments }: z.output<typeof lintSchema>): Promise<LintReport> {
+  return lintLogs(await readLogs(logs), attachments);
 }

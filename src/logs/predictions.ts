@@ -2,7 +2,7 @@ import { z } from "zod";
 import { decodeText } from "../files/decode-text.js";
 import { jsonIn } from "../files/parse-json.js";
 import { readBytes } from "../files/records/file.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import { usageSchema } from "../trajectory/usage.js";
 import {
   AGENT_LABEL,
@@ -92,8 +92,7 @@ export function parsePredictions(original: string, path: string): PredictionFile
 export async function readPredictions(path: string): Promise<PredictionFile> {
   const read = parsePredictions(decodeText(await readBytes(path), path), path);
   if (read.predictions.length > 0 || read.provenance !== null) return read;
-  throw new ButforError(
-    "input",
+  refuse(
     `${path} holds no prediction. Write each as three lines: "Prediction for 1.json:", "Agent Name: X", "Step Number: 4".`,
   );
 }

@@ -4,14 +4,13 @@ import { unreadable as cannotRead } from "../files/records/file.js";
 import { scanRecords } from "../files/records/read.js";
 import { BadRecord, type FileRecord, noContents, quote } from "../files/records/record.js";
 import { filesUnder } from "../tasks/listing.js";
-import { ButforError } from "../trajectory/errors.js";
+import { Counter } from "../trajectory/collections.js";
+import { ButforError, refuse } from "../trajectory/errors.js";
 import { isRootCause, rootCauseOf } from "./annotations/root-causes.js";
 import { indexLogs } from "./find.js";
 import { type BenchmarkLog, standInNames } from "./log.js";
 import { isMessage } from "./messages.js";
 import { LOG_FIELDS, normalise, type UnnamedLog } from "./normalise.js";
-
-export type { Annotation, BenchmarkLog, Blame } from "./log.js";
 
 export interface Unreadable {
   readonly file: string;
@@ -118,14 +117,12 @@ function withLabels(logs: readonly BenchmarkLog[], labels: SourceRead["labels"])
 
 /** Rows that share a name are told apart by their contents, so that the order of rows changes no name. */
 function withDistinctNames(logs: readonly BenchmarkLog[]): BenchmarkLog[] {
-  const holders = new Map<string, number>();
-  for (const { file } of logs) holders.set(file, (holders.get(file) ?? 0) + 1);
-  const copies = new Map<string, number>();
+  const holders = new Counter(logs.map(({ file }) => file));
+  const copies = new Counter();
   return logs.map((log) => {
-    if (log.path !== null || holders.get(log.file) === 1) return log;
+    if (log.path !== null || holders.of(log.file) === 1) return log;
     const [, name] = standInNames(log);
-    const copy = (copies.get(name) ?? 0) + 1;
-    copies.set(name, copy);
+    const copy = copies.add(name);
     return { ...log, file: copy === 1 ? name : name.replace(/\.json$/, `-${copy}.json`) };
   });
 }
@@ -140,7 +137,7 @@ export async function readLogs(path: string): Promise<LogsRead> {
   });
   const sources = info.isDirectory() ? await sourcesIn(path) : [{ file: basename(path), path }];
   if (sources.length === 0) {
-    throw new ButforError("input", `${path} holds no logs. Name a folder of .json, .jsonl or .parquet files.`);
+    refuse(`${path} holds no logs. Name a folder of .json, .jsonl or .parquet files.`);
   }
   const parts: SourceRead[] = [];
   for (const source of sources) parts.push(await readSource(source));
@@ -161,5 +158,5 @@ export async function readSomeLogs(path: string): Promise<LogsRead> {
   const read = await readLogs(path);
   if (read.logs.length > 0) return read;
   const more = read.unreadable.length > 1 ? `\nNo log in ${path} can be read; "butfor lint" lists why.` : "";
-  throw new ButforError("input", `${read.unreadable[0]?.message}${more}`);
+  refuse(`${read.unreadable[0]?.message}${more}`);
 }

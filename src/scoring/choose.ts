@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isModulePath } from "../files/load-module.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import type { Scorer } from "../trajectory/task.js";
 import { RULE_SCORERS } from "./score.js";
@@ -12,17 +12,16 @@ export function chooseScorer(text: string, options: { passMark?: number; judgeMo
   const name = text.trim().toLowerCase();
   const rule = RULE_SCORERS.find((known) => known === name);
   if (rule === undefined && name !== "judge" && !isModulePath(text)) {
-    throw new ButforError(
-      "input",
+    refuse(
       `Unknown scorer ${JSON.stringify(text)}. Use ${RULE_SCORERS.join(", ")}, judge, or the path of a .js or .ts module.`,
     );
   }
   if (rule === "assistantbench") return { name: rule, passMark: passMark ?? 1 };
   if (passMark !== undefined) {
-    throw new ButforError("input", `Only the assistantbench scorer has a pass mark, not ${text}. Drop --pass-mark.`);
+    refuse(`Only the assistantbench scorer has a pass mark, not ${text}. Drop --pass-mark.`);
   }
   if (rule !== undefined) return { name: rule };
   if (name !== "judge") return { name: "module", hash: hashOfModule(text), path: resolve(text) };
-  if (judgeModel === undefined) throw new ButforError("input", "The judge scorer needs a model. Give --judge-model.");
+  if (judgeModel === undefined) refuse("The judge scorer needs a model. Give --judge-model.");
   return { name, model: judgeModel };
 }

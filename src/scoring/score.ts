@@ -1,4 +1,4 @@
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import { scoreAssistantBench } from "./assistantbench.js";
 import { matchesGaia } from "./gaia.js";
 import { matchesAnswer } from "./match.js";
@@ -11,7 +11,7 @@ export type RuleScorer = (typeof RULE_SCORERS)[number];
 /** From 0 to 1. Only `assistantbench` gives partial credit, and only `quantity` reads the question. */
 export function scoreAnswer(scorer: RuleScorer, prediction: string, gold: string, question: string = ""): number {
   if (typeof prediction !== "string" || typeof gold !== "string") {
-    throw new ButforError("input", "scoreAnswer takes the prediction and the gold answer as strings.");
+    refuse("scoreAnswer takes the prediction and the gold answer as strings.");
   }
   switch (scorer) {
     case "match":
@@ -27,6 +27,6 @@ export function scoreAnswer(scorer: RuleScorer, prediction: string, gold: string
     case "assistantbench":
       return scoreAssistantBench(prediction, gold);
     default:
-      throw new ButforError("input", `Unknown scorer ${JSON.stringify(scorer)}. Use ${RULE_SCORERS.join(", ")}.`);
+      refuse(`Unknown scorer ${JSON.stringify(scorer)}. Use ${RULE_SCORERS.join(", ")}.`);
   }
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { hashesOfImports } from "../files/fingerprint.js";
 import { loadUserModule, readModuleSource } from "../files/load-module.js";
-import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
+import { messageOf, refuse } from "../trajectory/errors.js";
 import { hashContent } from "../trajectory/hash.js";
 import type { Scorer } from "../trajectory/task.js";
 
@@ -29,10 +29,7 @@ export const hashesOfModule = (path: string): string[] => [hashOfModule(path), h
 /** It runs nothing. */
 export function checkScorerIsSame({ path, hash }: ModuleScorer): void {
   if (!hashesOfModule(path).includes(hash)) {
-    throw new ButforError(
-      "input",
-      `The scorer ${path} has changed since this task was recorded. Restore it, or record the task again.`,
-    );
+    refuse(`The scorer ${path} has changed since this task was recorded. Restore it, or record the task again.`);
   }
 }
 
@@ -46,7 +43,7 @@ async function load(scorer: ModuleScorer): Promise<ScoreFunction> {
   const exported = await loadUserModule(path);
   if (imports !== "") importsLoaded.set(path, imports);
   if (typeof exported === "function") return exported as ScoreFunction;
-  throw new ButforError("input", `The default export of ${path} must be a function of { question, gold, answer }.`);
+  refuse(`The default export of ${path} must be a function of { question, gold, answer }.`);
 }
 
 /** Loads each version of a scorer once, so that an edit during a job cannot mix two of them. */
@@ -76,8 +73,7 @@ export async function askUserScorer(
   if (result.success) return result.data;
   const what =
     typeof returned === "number" || returned == null ? String(returned) : `a value of type ${typeof returned}`;
-  throw new ButforError(
-    "input",
+  refuse(
     `The scorer ${scorer.path} returned ${what}. Return true or false, a number from 0 to 1, or { score, success }.`,
   );
 }

@@ -5,7 +5,7 @@ import { checkedAction } from "../replay/edit.js";
 import { checkForkable } from "../replay/fork.js";
 import { checkUnchanged } from "../replay/prove.js";
 import type { System } from "../replay/system.js";
-import { ButforError } from "../trajectory/errors.js";
+import { ButforError, refuse } from "../trajectory/errors.js";
 import type { Run } from "../trajectory/run.js";
 import type { ModelRef, Settings } from "../trajectory/settings.js";
 import { type Design, nameOf, type StudyIntervention } from "./design.js";
@@ -24,10 +24,7 @@ async function about(intervention: StudyIntervention, check: () => unknown): Pro
 function checkNames(what: string, named: readonly string[], known: ReadonlySet<string>): void {
   const unknown = named.find((name) => !known.has(name));
   if (unknown === undefined) return;
-  throw new ButforError(
-    "input",
-    `There is no ${what} "${unknown}". Choose from ${[...known].sort().slice(0, 30).join(", ")}.`,
-  );
+  refuse(`There is no ${what} "${unknown}". Choose from ${[...known].sort().slice(0, 30).join(", ")}.`);
 }
 
 /** The models that a design names, beside a team with these settings. */
@@ -80,7 +77,7 @@ export async function checkRuns(job: Job, design: Design, studies: readonly RunS
       checkNames("agent", [...named, ...("agent" in intervention ? [intervention.agent] : [])], agents);
       // That no run happened to fail, or none to succeed, is a finding and no fault of the spec.
       if (placed.has(intervention) || (outcome !== "any" && !outcomes.has(outcome))) return;
-      throw new ButforError("input", 'No step that it can change meets its conditions. Widen its "at".');
+      refuse('No step that it can change meets its conditions. Widen its "at".');
     });
   }
 }

@@ -4,6 +4,7 @@ import { usageAfter } from "../job/usage-ahead.js";
 import type { Restored } from "../replay/restore.js";
 import { staleAmong } from "../replay/stale.js";
 import type { Store } from "../store/store.js";
+import { groupBy } from "../trajectory/collections.js";
 import { isExact } from "../trajectory/flags.js";
 import { deriveSeed, digest } from "../trajectory/hash.js";
 import { firstIdOf, type Intervention, type Run, type RunHeader } from "../trajectory/run.js";
@@ -12,7 +13,6 @@ import { scaleUsage, sumUsage, type Usage } from "../trajectory/usage.js";
 import { sampleArm } from "./arm.js";
 import { bothEnds, covering, rateAt, rateOf, settled, tallyOf } from "./bounds.js";
 import type { Chance, SuccessCurve } from "./result.js";
-import { groupBy } from "./statistics.js";
 
 /** The step after which a restart's chance is measured. */
 export const START = -1;

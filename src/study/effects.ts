@@ -1,7 +1,9 @@
 import type { Interval } from "../decisive/interval.js";
+import { groupBy } from "../trajectory/collections.js";
+import { mean, sumBy } from "../trajectory/statistics.js";
 import { bothEnds, covering, type End, rateAt, rateOf, settled } from "./bounds.js";
 import { type Comparison, type Effect, GROUPINGS, type Grouping, type Recovery, type Replay } from "./result.js";
-import { armsInterval, clusterInterval, groupBy, mean, meanIfAny, median, type WeightedArm } from "./statistics.js";
+import { armsInterval, clusterInterval, meanIfAny, median, type WeightedArm } from "./statistics.js";
 
 export const POSITIONS = ["0-20%", "20-40%", "40-60%", "60-80%", "80-100%"] as const;
 
@@ -45,8 +47,8 @@ export function replayInterval(
   return covering((end) => armsInterval(armsAt(end)));
 }
 
-function effectOf(comparisons: readonly Comparison[], by: Grouping, group: string): Effect {
-  const { intervention, kind, changes } = comparisons[0] as Comparison;
+function effectOf(comparisons: [Comparison, ...Comparison[]], by: Grouping, group: string): Effect {
+  const { intervention, kind, changes } = comparisons[0];
   const tasks = byTask(comparisons);
   const effectsAt = (end: End): number[] => taskMeans(tasks, ({ bounds }) => bounds[end]);
   const rateIn = (arm: "treated" | "control"): number | null =>
@@ -60,8 +62,8 @@ function effectOf(comparisons: readonly Comparison[], by: Grouping, group: strin
     ...{ intervention, kind, changes, by, group },
     tasks: tasks.length,
     comparisons: comparisons.length,
-    replays: arms.reduce((total, { trials }) => total + trials, 0),
-    unknown: arms.reduce((total, { errors, doubted }) => total + errors + doubted, 0),
+    replays: sumBy(arms, ({ trials }) => trials),
+    unknown: sumBy(arms, ({ errors, doubted }) => errors + doubted),
     treated: rateIn("treated"),
     control: rateIn("control"),
     effect: meanIfAny(taskMeans(tasks, ({ effect }) => effect)),
@@ -89,8 +91,7 @@ export function recoveryOf(comparisons: readonly Comparison[], replays: readonly
   const { intervention, kind, changes } = faulted[0];
   const tasks = byTask(faulted);
   const ratesAt = (end: End): number[] => taskMeans(tasks, ({ treated }) => rateAt(treated, end));
-  const total = (field: "successes" | "trials"): number =>
-    faulted.reduce((sum, { treated }) => sum + treated[field], 0);
+  const total = (field: "successes" | "trials"): number => sumBy(faulted, ({ treated }) => treated[field]);
   const traced = replays.filter((replay) => replay.intervention === intervention && replay.recoveredBy !== null);
   const agents = [...groupBy(traced, ({ recoveredBy }) => recoveredBy ?? "")].map(([agent, own]) => ({
     agent,

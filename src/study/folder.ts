@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeWhole } from "../files/write-whole.js";
-import { ButforError, type ErrorCode, messageOf } from "../trajectory/errors.js";
+import { ButforError, type ErrorCode, messageOf, refuse } from "../trajectory/errors.js";
 import { figuresOf } from "./report/figures.js";
 import type { StudyResult } from "./result.js";
 import { tablesOf, toCsv, toJsonLines } from "./tables.js";
@@ -42,10 +42,7 @@ export function checkFolder(folder: string, id: string): void {
     const held = studyIn(folder);
     if (held === id) return;
     const what = held === undefined ? "files that are not a study's" : "a study of other runs, interventions or seed";
-    throw new ButforError(
-      "input",
-      `${folder} holds ${what}, and is left as it is. Name an empty or new folder with -o.`,
-    );
+    refuse(`${folder} holds ${what}, and is left as it is. Name an empty or new folder with -o.`);
   });
 }
 

@@ -5,7 +5,8 @@ import { currentId } from "../replay/record.js";
 import { parseOptions } from "../replay/restore.js";
 import { outdatedRuns } from "../replay/stale.js";
 import type { RecordRequest } from "../runs/record.js";
-import { ButforError } from "../trajectory/errors.js";
+import { Counter } from "../trajectory/collections.js";
+import { refuse } from "../trajectory/errors.js";
 import type { RunHeader } from "../trajectory/run.js";
 import type { Settings } from "../trajectory/settings.js";
 import type { Design } from "./design.js";
@@ -34,7 +35,7 @@ function storedRuns(job: Job, runs: StudyRequest["runs"] = []): RunHeader[] {
   const outdated = outdatedRuns(job.store);
   const all = job.store.runs.list(null).filter(({ id, outcome }) => outcome !== "error" && !outdated.has(id));
   if (all.length > 0) return all;
-  throw new ButforError("input", `${job.store.database.path} holds no run to study. Record some, or check --store.`);
+  refuse(`${job.store.database.path} holds no run to study. Record some, or check --store.`);
 }
 
 /** Checks that the runs exist or can be recorded. It spends nothing. */
@@ -67,15 +68,12 @@ export function studiesOf(
   members: readonly Member[],
   { curves, repairChains, ...design }: Design,
 ): RunStudy[] {
-  const given = new Map<string, number>();
+  const given = new Counter();
   return members.flatMap(({ run: id, choice, settings }) => {
     const run = job.store.runs.find(id);
     if (!run || (settings && run.outcome === "error")) return [];
-    const gets = (what: string, most = Number.POSITIVE_INFINITY): boolean => {
-      const key = `${what} ${choice.model ?? run.settings.model.id}`;
-      given.set(key, (given.get(key) ?? 0) + 1);
-      return (given.get(key) ?? 0) <= most;
-    };
+    const gets = (what: string, most = Number.POSITIVE_INFINITY): boolean =>
+      given.add(`${what} ${choice.model ?? run.settings.model.id}`) <= most;
     const own: Design = {
       ...design,
       ...(curves && hasOutcome(run, curves.outcome) && gets("curve", curves.runs) && { curves }),

@@ -1,22 +1,13 @@
 import type { Interval } from "../decisive/interval.js";
+import { mean, sum, sumBy, wilson, Z } from "../trajectory/statistics.js";
 
-const Z = 1.959964;
 const T_FOR_FEW = [12.7062, 4.3027, 3.1824, 2.7764, 2.5706];
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-export const mean = (values: readonly number[]): number => sum(values) / values.length;
 
 export const meanIfAny = (values: readonly number[]): number | null => (values.length === 0 ? null : mean(values));
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return mean(sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1));
-}
-
-export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
 }
 
 /** The 97.5% point of Student's t: tabled for few degrees of freedom, and by its series in 1/ν for more. */
@@ -41,7 +32,7 @@ export function clusterInterval(values: readonly number[], bounds?: Interval): I
   if (values.length < 2) return null;
   const all = [...values, ...(bounds ?? [])];
   const centre = mean(all);
-  const variance = sum(all.map((value) => (value - centre) ** 2)) / (all.length - 1);
+  const variance = sumBy(all, (value) => (value - centre) ** 2) / (all.length - 1);
   const margin = tQuantile(values.length - 1) * Math.sqrt(variance / all.length);
   const [least, most] = bounds ?? [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
   return [Math.max(least, centre - margin), Math.min(most, centre + margin)];
@@ -54,12 +45,6 @@ export interface WeightedArm {
   weight: number;
 }
 
-function wilson({ successes, trials }: WeightedArm): Interval {
-  const centre = (successes + Z ** 2 / 2) / (trials + Z ** 2);
-  const margin = (Z * Math.sqrt((successes * (trials - successes)) / trials + Z ** 2 / 4)) / (trials + Z ** 2);
-  return [centre - margin, centre + margin];
-}
-
 /** A 95% interval for a weighted sum of independent arms' rates. For one difference it is Newcombe's. */
 export function armsInterval(arms: readonly WeightedArm[]): Interval {
   let [estimate, below, above] = [0, 0, 0];
@@ -67,7 +52,7 @@ export function armsInterval(arms: readonly WeightedArm[]): Interval {
     const part = (arm.weight * arm.successes) / arm.trials;
     estimate += part;
     if (arm.exact) continue;
-    const ends = wilson(arm).map((rate) => arm.weight * rate);
+    const ends = wilson(arm.successes, arm.trials).map((rate) => arm.weight * rate);
     below += (part - Math.min(...ends)) ** 2;
     above += (Math.max(...ends) - part) ** 2;
   }

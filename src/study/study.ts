@@ -6,6 +6,7 @@ import { countReused } from "../job/reuse.js";
 import type { System } from "../replay/system.js";
 import { Forecast } from "../runs/forecast.js";
 import { planRecord } from "../runs/record.js";
+import { groupBy } from "../trajectory/collections.js";
 import { digest } from "../trajectory/hash.js";
 import { type ModelRef, type Settings, withoutAddresses } from "../trajectory/settings.js";
 import { checkDesign, checkRuns, namedModels } from "./check.js";
@@ -13,8 +14,7 @@ import { type Design, nameOf } from "./design.js";
 import { effectsOf, recoveryOf } from "./effects.js";
 import { runExpenses, typicalExpenses } from "./estimate.js";
 import { type Member, membersOf, type StudyRequest, studiesOf } from "./request.js";
-import type { RunFindings, Skipped, StudyResult } from "./result.js";
-import { groupBy } from "./statistics.js";
+import type { RunFindings, StudyResult } from "./result.js";
 import { studyUnit, subjectOf } from "./study-run.js";
 import { warningsOf } from "./warnings.js";
 
@@ -77,7 +77,7 @@ function gathered(
   const comparisons = byName(findings.flatMap((found) => found.comparisons));
   const replays = byName(findings.flatMap((found) => found.replays)).flat();
   const skipped = byName(findings.flatMap((found) => found.skipped)).flatMap((own) =>
-    [...groupBy(own, ({ why }) => why).values()].map((same) => ({ ...(same[0] as Skipped), steps: same.length })),
+    [...groupBy(own, ({ why }) => why).values()].map((same) => ({ ...same[0], steps: same.length })),
   );
   return {
     effects: comparisons.flatMap(effectsOf),

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { unreadable } from "../files/records/file.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 
 const MAX_FOLDER_DEPTH = 20;
 const MAX_FOLDER_FILES = 100_000;
@@ -26,7 +26,7 @@ export async function filesUnder(root: string): Promise<string[]> {
   const walk = async (parts: readonly string[]): Promise<void> => {
     if (parts.length > MAX_FOLDER_DEPTH || files.length > MAX_FOLDER_FILES) {
       const limits = `${MAX_FOLDER_FILES} files or ${MAX_FOLDER_DEPTH} levels`;
-      throw new ButforError("input", `${root} has more than ${limits}. Remove some, and any link that loops.`);
+      refuse(`${root} has more than ${limits}. Remove some, and any link that loops.`);
     }
     for (const name of await namesIn(join(root, ...parts))) {
       if (await isFolder(join(root, ...parts, name))) await walk([...parts, name]);

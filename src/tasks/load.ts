@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { scanRecords } from "../files/records/read.js";
 import { BadRecord, quote, refuseProblems } from "../files/records/record.js";
 import { loadUserScorer } from "../scoring/user-scorer.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { Emit } from "../trajectory/events.js";
 import type { Scorer, Task } from "../trajectory/task.js";
 import { Attachments } from "./attachments.js";
@@ -31,7 +31,7 @@ const GAIA_PLACEHOLDER = "0-0-0-0-0";
 
 async function checkOptions({ scorer, attachments }: LoadTasksOptions): Promise<void> {
   if (attachments !== undefined && !(await isFolder(attachments))) {
-    throw new ButforError("input", `${attachments} is not a folder. Give --attachments the folder that has the files.`);
+    refuse(`${attachments} is not a folder. Give --attachments the folder that has the files.`);
   }
   // A broken scorer should not be found only after the first run is paid for.
   if (scorer?.name === "module") await loadUserScorer(scorer);
@@ -108,7 +108,7 @@ export async function loadTasks(path: string, options: LoadTasksOptions = {}): P
   const [taskFile] = source.files;
   if (drafts.length === 0 || taskFile === undefined) {
     if (source.kind === "logs") throw notATaskFolder(path);
-    throw new ButforError("input", `${taskFile} has no tasks. Add a record with a "question" and an "answer".`);
+    refuse(`${taskFile} has no tasks. Add a record with a "question" and an "answer".`);
   }
   if (options.passMark !== undefined && !drafts.some(({ task }) => task.scorer.name === "assistantbench")) {
     const message = `The pass mark has no effect: no task taken from ${path} is scored by assistantbench.`;

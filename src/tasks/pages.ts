@@ -10,7 +10,7 @@ import {
   quote,
   refuseProblems,
 } from "../files/records/record.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { Json } from "../trajectory/json.js";
 import type { Page } from "../trajectory/task.js";
 import { filledText } from "./fields.js";
@@ -60,12 +60,12 @@ export async function readPages(folder: string): Promise<Page[]> {
   for (const name of await filesUnder(folder)) {
     const path = join(folder, name);
     if (!/\.(?:md|markdown)$/i.test(name)) {
-      throw new ButforError("input", `${path} is not a Markdown page. Name it *.md, or move it to files/.`);
+      refuse(`${path} is not a Markdown page. Name it *.md, or move it to files/.`);
     }
     const bytes = await readBytes(path);
     totalBytes += bytes.length;
     if (totalBytes > MAX_FILE_MB * MB) {
-      throw new ButforError("input", `The pages in ${folder} are over the limit of ${MAX_FILE_MB} MB. Remove some.`);
+      refuse(`The pages in ${folder} are over the limit of ${MAX_FILE_MB} MB. Remove some.`);
     }
     const text = decodeText(bytes, path);
     const place = `${path}, line 1`;

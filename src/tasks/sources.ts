@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { ButforError } from "../trajectory/errors.js";
+import { ButforError, refuse } from "../trajectory/errors.js";
 import type { Page } from "../trajectory/task.js";
 import { filesUnder, isFolder, namesIn } from "./listing.js";
 import { readPages } from "./pages.js";
@@ -24,7 +24,7 @@ export function notATaskFolder(folder: string): ButforError {
 }
 
 async function scenarioSource(folder: string, taskFiles: readonly string[]): Promise<TaskSource> {
-  if (taskFiles.length > 1) throw new ButforError("input", `${folder} has ${taskFiles.join(" and ")}. Keep only one.`);
+  if (taskFiles.length > 1) refuse(`${folder} has ${taskFiles.join(" and ")}. Keep only one.`);
   const [pages, files] = [join(folder, "pages"), join(folder, "files")];
   const hasFiles = await isFolder(files);
   return {

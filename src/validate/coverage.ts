@@ -1,4 +1,5 @@
 import type { Coverage } from "../job/job.js";
+import { groupBy } from "../trajectory/collections.js";
 
 export const OUT_OF_BUDGET = "The budget ran out. Repeat the command with a larger one.";
 
@@ -10,14 +11,12 @@ export interface Standing {
 
 /** The commonest cause comes first. */
 export function coverageOf(standings: readonly Standing[]): Coverage {
-  const byCause = new Map<string, string[]>();
-  for (const { file, leftOut } of standings) {
-    if (leftOut === undefined) continue;
-    if (!byCause.get(leftOut)?.push(file)) byCause.set(leftOut, [file]);
-  }
+  const leftOut = [...groupBy(standings, (standing) => standing.leftOut)].flatMap(([why, own]) =>
+    why === undefined ? [] : [{ why, files: own.map(({ file }) => file) }],
+  );
   return {
     logs: standings.length,
     tested: standings.filter(({ leftOut }) => leftOut === undefined).length,
-    leftOut: [...byCause].map(([why, files]) => ({ why, files })).sort((a, b) => b.files.length - a.files.length),
+    leftOut: leftOut.sort((a, b) => b.files.length - a.files.length),
   };
 }

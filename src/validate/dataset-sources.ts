@@ -3,14 +3,14 @@ import { evidenceFile, Folder } from "../dataset/folder/folder.js";
 import type { Failure } from "../dataset/folder/format.js";
 import { BLIND_SPOTS, logPathOf } from "../dataset/folder/standing.js";
 import type { BenchmarkLog } from "../logs/log.js";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { messageOf, refuse } from "../trajectory/errors.js";
 import type { Scorer, Task } from "../trajectory/task.js";
 import type { Surroundings } from "./log-task.js";
 
 function taskIn({ task, contents }: Failure, folder: Folder, scorer: Scorer | undefined): Task {
   // Data names neither code to run nor a model to pay.
   if (scorer === undefined && (task.scorer.name === "module" || task.scorer.name === "judge")) {
-    throw new ButforError("input", `${folder.path} was scored by a ${task.scorer.name}. Name yours with --scorer.`);
+    refuse(`${folder.path} was scored by a ${task.scorer.name}. Name yours with --scorer.`);
   }
   const files = Object.entries(task.files).map(([path, hash]) => [path, Buffer.from(contents[hash] ?? "", "base64")]);
   return { ...task, scorer: scorer ?? task.scorer, files: Object.fromEntries(files) };
@@ -33,7 +33,7 @@ function failureAt(folder: Folder, number: number, needed: boolean): Failure | u
   } catch (error) {
     if (!needed) return undefined;
     const cause = `Cannot read ${evidenceFile(number)} of ${folder.path} (${messageOf(error)})`;
-    throw new ButforError("input", `${cause}. Restore it, or give the tasks with --tasks.`);
+    refuse(`${cause}. Restore it, or give the tasks with --tasks.`);
   }
 }
 
@@ -60,6 +60,6 @@ function rereading(folder: Folder, number: number): Source["failure"] {
   return () => {
     const failure = failureAt(folder, number, true);
     if (failure) return failure;
-    throw new ButforError("input", `${evidenceFile(number)} of ${folder.path} changed while it was being read.`);
+    refuse(`${evidenceFile(number)} of ${folder.path} changed while it was being read.`);
   };
 }

@@ -9,6 +9,7 @@ import { MISSING_ATTACHMENT, type Rebuilding, readCourse, rebuildRun } from "../
 import { runId } from "../replay/record.js";
 import type { System } from "../replay/system.js";
 import type { ImportedLog } from "../store/imports.js";
+import { groupBy } from "../trajectory/collections.js";
 import type { Outcome, Run } from "../trajectory/run.js";
 import type { Settings } from "../trajectory/settings.js";
 import { scaleUsage, type Usage } from "../trajectory/usage.js";
@@ -114,9 +115,8 @@ function warningsOf({ logs, tasks, systems }: ImportRequest, sources: ReadonlyMa
 /** Stores each log as it was read, and as a run where it can be rebuilt. Only a judge, as the scorer, costs anything. */
 export async function importLogs(job: Job, request: ImportRequest): Promise<Imported> {
   const { logs, ...options } = request;
-  const { findings } = await lintLogs({ logs: [...logs], unreadable: [] }, { attachments: options.attachments });
-  const findingsOf = new Map(logs.map(({ file }): [string, Omit<Finding, "file">[]] => [file, []]));
-  for (const { file, ...finding } of findings) findingsOf.get(file)?.push(finding);
+  const { findings } = await lintLogs({ logs: [...logs], unreadable: [] }, options.attachments);
+  const findingsOf = groupBy(findings, ({ file }) => file);
   const sources = sourcesOf(logs, options);
   const tasks = options.tasks ?? [...sources.values()].flatMap(({ task }) => task ?? []);
   for (const message of warningsOf(request, sources)) job.emit({ type: "warning", message });
@@ -147,7 +147,7 @@ export async function importLogs(job: Job, request: ImportRequest): Promise<Impo
       run: run?.id ?? null,
       notReplayable: rest.notReplayable,
       // Lint knows nothing of the files that came with a task, or of a chosen scorer.
-      findings: (findingsOf.get(file) ?? []).filter(holds),
+      findings: (findingsOf.get(file) ?? []).filter(holds).map(({ code, message }) => ({ code, message })),
     };
     const about = run ? { scope: run.task.key, run: run.id } : undefined;
     if (log.numerals) numeralsIn(job.store).save(summary.id, log.numerals, about);

@@ -10,7 +10,7 @@ import { Forecast } from "../runs/forecast.js";
 import type { LabelChoice } from "../runs/label-plan.js";
 import { labelChoiceSchema } from "../runs/options.js";
 import { ANNOTATION_VERDICTS, type AnnotationVerdict, type Validation } from "../store/imports.js";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { Emit } from "../trajectory/events.js";
 import { type Case, caseOfImport, labelAsOpinion, type RunAsLog, runAsLog } from "./cases.js";
 import { type Correction, checkCorrectionsFile, correctionsOf, writeCorrections } from "./corrections.js";
@@ -94,10 +94,7 @@ function docketOf(
 
 function toTest(annotated: readonly AnnotatedLog[], request: ValidateRequest): AnnotatedLog[] {
   if (annotated.every(({ opinions }) => opinions.length === 0)) {
-    throw new ButforError(
-      "input",
-      'There is no annotation to test. Give --annotations, or find labels with "butfor label".',
-    );
+    refuse('There is no annotation to test. Give --annotations, or find labels with "butfor label".');
   }
   return annotated.filter((log) => whyUnasked(log, request) === undefined);
 }

@@ -7,7 +7,7 @@ import { butfor } from "../support/cli.js";
 import { chatLog, logFolder, orchestratedLog, QUESTION } from "./samples.js";
 
 async function codesOf(log, options = {}) {
-  const { findings } = await lintLogs(await readLogs(logFolder({ "x.json": log })), options);
+  const { findings } = await lintLogs(await readLogs(logFolder({ "x.json": log })), options?.attachments);
   return findings.map(({ code }) => code);
 }
 

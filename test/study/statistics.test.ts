@@ -3,7 +3,8 @@ import { Random } from "../../scenarios/random.js";
 import { effectsOf } from "../../src/study/effects.js";
 import { keepsSubstance } from "../../src/study/paraphrase.js";
 import type { Comparison } from "../../src/study/result.js";
-import { armsInterval, clusterInterval, mean } from "../../src/study/statistics.js";
+import { armsInterval, clusterInterval } from "../../src/study/statistics.js";
+import { mean } from "../../src/trajectory/statistics.js";
 
 const STUDIES = 1000;
 

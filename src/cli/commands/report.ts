@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { warnOfUnreadable } from "../../logs/gather.js";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { readLogFiles } from "../../viewer/data/logs.js";
 import { writeReport } from "../../viewer/report.js";
 import type { Invocation, Report } from "../command.js";
@@ -13,7 +13,7 @@ export async function run(invocation: Invocation<z.output<typeof reportSchema>>)
   const { request, terminal } = invocation;
   const { runs } = request;
   if (runs.length === 0 && request.logs === undefined) {
-    throw new ButforError("input", 'Name the runs to report ("butfor list" shows them), or logs with --logs.');
+    refuse('Name the runs to report ("butfor list" shows them), or logs with --logs.');
   }
   const files = await readLogFiles(request.logs, request.predictions);
   warnOfUnreadable(warningsTo(terminal), files.unreadable);

@@ -5,7 +5,7 @@ import type { z } from "zod";
 import { modelChoiceSchema } from "../../job/options.js";
 import { warnOfUnreadable } from "../../logs/gather.js";
 import { STORE_FILE } from "../../store/store.js";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { readLogFiles } from "../../viewer/data/logs.js";
 import { startViewer } from "../../viewer/server.js";
 import type { Invocation, Report } from "../command.js";
@@ -18,7 +18,7 @@ export async function run(invocation: Invocation<z.output<typeof viewSchema>>): 
   const { request, flags, terminal } = invocation;
   if (request.logs === undefined && !existsSync(join(flags.store, STORE_FILE))) {
     const advice = 'Make one with "butfor demo", or name one with --store, or logs with --logs.';
-    throw new ButforError("input", `There is no store in ${flags.store}. ${advice}`);
+    refuse(`There is no store in ${flags.store}. ${advice}`);
   }
   const files = await readLogFiles(request.logs, request.predictions);
   warnOfUnreadable(warningsTo(terminal), files.unreadable);

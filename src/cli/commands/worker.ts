@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { runWorker } from "../../queue/worker.js";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import type { Invocation, Report } from "../command.js";
 import { cliJobOptions } from "../job.js";
 import type { workerSchema } from "../options.js";
@@ -13,7 +13,7 @@ export async function run(invocation: Invocation<z.output<typeof workerSchema>>)
   const { request, flags, terminal } = invocation;
   const { queue } = flags;
   if (queue === undefined) {
-    throw new ButforError("input", "A worker needs a queue. Give --queue redis://HOST:6379, or set BUTFOR_QUEUE.");
+    refuse("A worker needs a queue. Give --queue redis://HOST:6379, or set BUTFOR_QUEUE.");
   }
   const { maxCalls, maxTokens, maxCost, prices, model, baseUrl } = flags;
   if ([maxCalls, maxTokens, maxCost, prices, model, baseUrl].some((value) => value !== undefined)) {

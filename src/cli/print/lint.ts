@@ -1,10 +1,10 @@
 import type { LintReport } from "../../logs/lint.js";
+import { Counter } from "../../trajectory/collections.js";
 import { clip, count, table } from "./format.js";
 
 export function lintText({ logs, findings }: LintReport): string {
   if (findings.length === 0) return `No findings in ${count(logs, "log")}.`;
-  const counts = new Map<string, number>();
-  for (const { code } of findings) counts.set(code, (counts.get(code) ?? 0) + 1);
+  const { counts } = new Counter(findings.map(({ code }) => code));
   const rows = [...counts].sort(([, a], [, b]) => b - a).map(([code, total]) => [code, String(total)]);
   return [
     findings.map(({ file, code, message }) => clip(`${file}: ${code}: ${message}`, 1000)).join("\n"),

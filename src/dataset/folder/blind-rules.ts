@@ -1,6 +1,6 @@
+import { Counter } from "../../trajectory/collections.js";
 import { deriveSeed } from "../../trajectory/hash.js";
 import { speakerOf, type TeamLog } from "../../trajectory/log.js";
-import { Counter } from "./counter.js";
 
 /** Ways to pick an entry without reading a log. */
 export const FAMILIES = [

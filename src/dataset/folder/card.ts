@@ -1,7 +1,7 @@
+import type { Counter } from "../../trajectory/collections.js";
 import type { JsonObject } from "../../trajectory/json.js";
 import { isSimulated } from "../../trajectory/model-name.js";
 import { OLD_RULE, oldRuleNotice } from "../../trajectory/old-rule.js";
-import type { Counter } from "./counter.js";
 import type { Discard, Effort, Planting } from "./effort.js";
 import { frontMatter } from "./front-matter.js";
 import { SPLITS } from "./rows.js";

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { groupBy } from "../../trajectory/collections.js";
+import { sumBy } from "../../trajectory/statistics.js";
 import { sumUsage, usageSchema } from "../../trajectory/usage.js";
 
 /** Why a candidate gave no failure. */
@@ -35,10 +37,8 @@ export type Effort = z.infer<typeof effortSchema>;
 export const NO_EFFORT: Effort = { candidates: 0, discards: [], plantings: [], usage: sumUsage([]) };
 
 function merged<T extends { count: number }>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  const totals = new Map<string, T>();
-  for (const item of items)
-    totals.set(keyOf(item), { ...item, count: item.count + (totals.get(keyOf(item))?.count ?? 0) });
-  return [...totals].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+  const groups = [...groupBy(items, keyOf)].sort(([a], [b]) => (a < b ? -1 : 1));
+  return groups.map(([, same]) => ({ ...same[0], count: sumBy(same, ({ count }) => count) }));
 }
 
 export function addEffort(a: Effort, b: Effort): Effort {

@@ -13,7 +13,7 @@ import {
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { gzipSync } from "fflate";
-import { ButforError, messageOf, parseInput } from "../../trajectory/errors.js";
+import { ButforError, messageOf, parseInput, refuse } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import { isPlainObject } from "../../trajectory/json.js";
 import { DATASET_FORMAT, type Evidence, evidenceSchema, type Manifest, manifestSchema } from "./format.js";
@@ -77,8 +77,7 @@ export class Folder {
     }
     if (!isPlainObject(value) || typeof value.butforDataset !== "number") return undefined;
     if (value.butforDataset > DATASET_FORMAT) {
-      throw new ButforError(
-        "input",
+      refuse(
         `${this.path} has dataset format ${value.butforDataset}, and this butfor reads up to format ${DATASET_FORMAT}. Upgrade butfor.`,
       );
     }

@@ -1,7 +1,7 @@
 import { agentKey, agentsOf } from "../../logs/log.js";
+import { Counter } from "../../trajectory/collections.js";
 import { ruleNameOf } from "../../trajectory/old-rule.js";
 import { BlindRules, rulesThatPick } from "./blind-rules.js";
-import { Counter } from "./counter.js";
 import type { Evidence, Failure } from "./format.js";
 import { decisiveFix, originOf, reasonOf, UNEXPLAINED } from "./log.js";
 import { type Split, splitOf } from "./rows.js";

@@ -1,4 +1,4 @@
-import { ButforError, messageOf } from "../../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import { canonicalJson, type JsonObject } from "../../trajectory/json.js";
 import type { Usage } from "../../trajectory/usage.js";
@@ -133,13 +133,13 @@ export class DatasetWriter {
   #add(evidence: Evidence): void {
     this.#begin();
     if (this.#folder.has(evidenceFile(this.size + 1))) {
-      throw new ButforError("input", `Another job is writing to ${this.#folder.path}. Let it finish first.`);
+      refuse(`Another job is writing to ${this.#folder.path}. Let it finish first.`);
     }
     // A log is written after its evidence, so one that is already there is someone else's.
     const log = logPathOf(evidence);
     if (log !== null && this.#folder.has(log)) {
       const what = `${log} in ${this.#folder.path} is not part of this dataset`;
-      throw new ButforError("input", `${what}, and the next log needs its name. Move it away, and repeat the command.`);
+      refuse(`${what}, and the next log needs its name. Move it away, and repeat the command.`);
     }
     this.#folder.writeEvidence(this.size + 1, evidence);
     this.#writeLog(evidence);

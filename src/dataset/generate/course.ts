@@ -1,4 +1,4 @@
-import { Counter } from "../folder/counter.js";
+import { Counter } from "../../trajectory/collections.js";
 import type { Effort } from "../folder/effort.js";
 import type { Failure } from "../folder/format.js";
 import { loggedBlame } from "../folder/standing.js";

@@ -1,6 +1,6 @@
 import { type FileMetaData, parquetMetadata, parquetReadObjects, type SchemaElement } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
-import { ButforError, messageOf } from "../../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../../trajectory/errors.js";
 import type { Json } from "../../trajectory/json.js";
 import { type Contents, checkRecordCount, MAX_DEPTH, MAX_FILE_MB, MB, noContents, quote, tooDeep } from "./record.js";
 
@@ -14,10 +14,7 @@ function checkSize(metadata: FileMetaData, path: string): void {
   const bytes = columns.reduce((sum, column) => sum + Number(column.total_uncompressed_size), 0);
   const values = columns.reduce((sum, column) => sum + Number(column.num_values), 0);
   if (bytes > MAX_FILE_MB * MB || values > MAX_VALUES) {
-    throw new ButforError(
-      "input",
-      `${path} unpacks to over ${MAX_FILE_MB} MB or ${MAX_VALUES} values. Split the file.`,
-    );
+    refuse(`${path} unpacks to over ${MAX_FILE_MB} MB or ${MAX_VALUES} values. Split the file.`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { decodeText, withoutFence } from "../decode-text.js";
 import type { Unheaded } from "./csv.js";
 import { readBytes } from "./file.js";
@@ -39,10 +39,7 @@ async function readText(text: string, path: string, options: ReadOptions): Promi
       return contents;
   }
   const fix = "End its name with .csv, .tsv, .json, .jsonl or .yaml to be told where it goes wrong.";
-  throw new ButforError(
-    "input",
-    `${path} has no record with a field such as "${options.headers[0]}", in any format. ${fix}`,
-  );
+  refuse(`${path} has no record with a field such as "${options.headers[0]}", in any format. ${fix}`);
 }
 
 /** Every record that can be read, and a problem for each that cannot. A file that is unreadable as a whole throws. */

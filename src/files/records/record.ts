@@ -1,4 +1,4 @@
-import { ButforError } from "../../trajectory/errors.js";
+import { ButforError, refuse } from "../../trajectory/errors.js";
 import type { Json, JsonObject } from "../../trajectory/json.js";
 import type { Numerals } from "./numerals.js";
 
@@ -49,7 +49,7 @@ export const tooDeep = (place: string): BadRecord =>
   new BadRecord(place, `values are nested more than ${MAX_DEPTH} deep. Flatten them.`);
 
 export function checkRecordCount(count: number, path: string): void {
-  if (count > MAX_RECORDS) throw new ButforError("input", `${path} has over ${MAX_RECORDS} records. Split the file.`);
+  if (count > MAX_RECORDS) refuse(`${path} has over ${MAX_RECORDS} records. Split the file.`);
 }
 
 export function occursOver(text: string, mark: string, limit: number): boolean {
@@ -60,15 +60,14 @@ export function occursOver(text: string, mark: string, limit: number): boolean {
 
 /** For formats with a record on each line: refuses an oversized file before it is parsed. */
 export function checkLineCount(text: string, path: string): void {
-  if (occursOver(text, "\n", MAX_RECORDS))
-    throw new ButforError("input", `${path} has over ${MAX_RECORDS} lines. Split the file.`);
+  if (occursOver(text, "\n", MAX_RECORDS)) refuse(`${path} has over ${MAX_RECORDS} lines. Split the file.`);
 }
 
 /** A file with this many bad records is not what it was taken for, and is refused whole. */
 export function addProblem(contents: Contents, problem: RecordProblem): void {
   const first = contents.problems[0] ?? problem;
   if (contents.problems.push(problem) <= MAX_PROBLEMS) return;
-  throw new ButforError("input", `${first.place}: ${first.message}\nOver ${MAX_PROBLEMS} records cannot be read.`);
+  refuse(`${first.place}: ${first.message}\nOver ${MAX_PROBLEMS} records cannot be read.`);
 }
 
 export const isObject = (value: unknown): value is JsonObject =>
@@ -99,5 +98,5 @@ export function refuseProblems({ problems }: Contents): void {
   const [first] = problems;
   if (first === undefined) return;
   const more = problems.length > 1 ? `\n${problems.length} records in all cannot be read.` : "";
-  throw new ButforError("input", `${first.place}: ${first.message}${more}`);
+  refuse(`${first.place}: ${first.message}${more}`);
 }

@@ -1,3 +1,5 @@
+import { Counter } from "../../trajectory/collections.js";
+import { sumBy } from "../../trajectory/statistics.js";
 import { agentKey, type Blame } from "../log.js";
 import type { AnnotatedLog, Opinion } from "./read.js";
 import { fleissKappa, krippendorffAlpha } from "./reliability.js";
@@ -59,22 +61,15 @@ function byAspect<T>(measure: (category: Category) => T): Record<"agent" | "step
   };
 }
 
-/** The opinions grouped by the agent and step that they blame, in order of first appearance. */
-function camps(opinions: readonly Opinion[]): Opinion[][] {
-  const keys = [...new Set(opinions.map(jointKey))];
-  return keys.map((key) => opinions.filter((opinion) => jointKey(opinion) === key));
-}
-
-export const isDisputed = ({ opinions }: AnnotatedLog): boolean => camps(opinions).length > 1;
+export const isDisputed = ({ opinions }: AnnotatedLog): boolean => new Set(opinions.map(jointKey)).size > 1;
 export const isUncertain = ({ opinions }: AnnotatedLog): boolean => opinions.some(({ uncertain }) => uncertain);
 
 function agreementOn(pairs: readonly (readonly [Opinion, Opinion])[], category: Category): Agreement {
   const total = pairs.length;
   const agreed = pairs.filter(([a, b]) => category(a) === category(b)).length;
-  const usedByFirst = new Map<string, number>();
-  for (const [a] of pairs) usedByFirst.set(category(a), (usedByFirst.get(category(a)) ?? 0) + 1);
+  const usedByFirst = new Counter(pairs.map(([a]) => category(a)));
   // Of all total² pairings of the two annotators' answers, those that agree.
-  const byChance = pairs.reduce((sum, [, b]) => sum + (usedByFirst.get(category(b)) ?? 0), 0);
+  const byChance = sumBy(pairs, ([, b]) => usedByFirst.of(category(b)));
   const kappa = byChance === total ** 2 ? null : (agreed * total - byChance) / (total ** 2 - byChance);
   return { agreed, percent: (100 * agreed) / total, kappa };
 }
@@ -100,10 +95,7 @@ function compareAll(logs: readonly AnnotatedLog[]): GroupAgreement | null {
 
 /** How far annotators agree, and which logs are left to settle. It needs no model. */
 export function agreementReport(logs: readonly AnnotatedLog[]): AgreementReport {
-  const labels = new Map<string, number>();
-  for (const { annotator } of logs.flatMap(({ opinions }) => opinions)) {
-    labels.set(annotator, (labels.get(annotator) ?? 0) + 1);
-  }
+  const labels = new Counter(logs.flatMap(({ opinions }) => opinions.map(({ annotator }) => annotator))).counts;
   const names = [...labels.keys()];
   const asCase = ({ log, opinions }: AnnotatedLog): Case => ({ file: log.file, opinions });
   return {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { BadRecord, quote } from "../../files/records/record.js";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { indexLogs, type LogIndex } from "../find.js";
 import { type Annotation, agentKey, agentsOf, type BenchmarkLog, sameAgent } from "../log.js";
 import { type Row, readRows } from "./rows.js";
@@ -125,10 +125,7 @@ export async function readAnnotations(
       warnings.push(...misfits(target.log, label).map((misfit) => `${place}: ${misfit}`));
     }
     if (matched === 0) {
-      throw new ButforError(
-        "input",
-        `No label in ${path} is for one of these logs. Check its "file" or "question_ID".`,
-      );
+      refuse(`No label in ${path} is for one of these logs. Check its "file" or "question_ID".`);
     }
   }
   return { logs: [...annotated.values()], warnings, unmatched };

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
+import { groupBy } from "../../trajectory/collections.js";
 import type { Effect, Grouping, Named, StudyResult } from "../result.js";
-import { groupBy } from "../statistics.js";
 import {
   BOUNDS_LEGEND,
   figureOf,
@@ -56,7 +56,7 @@ function forest(rows: readonly Html[], style = ""): Html {
 
 function breakdown(by: Grouping, title: string, effects: readonly Effect[], open: boolean): Html {
   const rows = [...groupBy(effects, ({ intervention }) => intervention).values()].flatMap((own) => [
-    html`<tr class="heading"><th colspan="6">${nameTag(own[0] as Effect)}</th></tr>`,
+    html`<tr class="heading"><th colspan="6">${nameTag(own[0])}</th></tr>`,
     ...own.map((effect) => forestRow(by === "step" ? `step ${effect.group}` : effect.group, effect, 30)),
   ]);
   return html`<details ${open && "open"}><summary>${title}</summary>${forest(rows, "dense")}</details>`;

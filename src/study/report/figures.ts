@@ -1,8 +1,9 @@
 // Each plot as a file of its own: black on white, with its axes named, and nothing that only a browser can draw.
+
 import { html, raw } from "hono/html";
+import { groupBy } from "../../trajectory/collections.js";
 import { isSimulated, modelName } from "../../trajectory/model-name.js";
 import type { Effect, Recovery, StudyResult } from "../result.js";
-import { groupBy } from "../statistics.js";
 import { BOUNDS_LEGEND, figureOf, span } from "../wording.js";
 import { shownEffects, tellingBreakdowns } from "./effects.js";
 import {

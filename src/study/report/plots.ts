@@ -1,9 +1,9 @@
 import { html } from "hono/html";
 import type { Interval } from "../../decisive/interval.js";
+import { mean } from "../../trajectory/statistics.js";
 import { START } from "../curve.js";
 import { POSITIONS } from "../effects.js";
 import type { Chance, SuccessCurve } from "../result.js";
-import { mean } from "../statistics.js";
 import { figureOf, percent, points, span } from "../wording.js";
 
 /** Markup in which every interpolated string has been escaped. */
