@@ -64,6 +64,24 @@ function warnOfOtherModel(engine: Engine, parent: Run, branch: Run): void {
 /** Work on a long run has the longest chain of calls that wait for each other, so a job ends soonest if it goes first. */
 export const priorityOf = (run: Run): number => run.length;
 
+/** A replay may be one of the shared restarts itself, and a log may be the export of a run whose label rests on them. */
+export const sharesRestarts = ({ fork, substitutions }: Run): boolean => !fork && !substitutions;
+
+/**
+ * A restart owes nothing to its recording, so all that begin alike give theirs the same seeds. Each run still has
+ * replays of its own, and the journal has their calls paid for once. No recording has such a seed. It is not for
+ * arms that are pooled over runs, which would count one sample several times.
+ */
+export function withSharedSeed(seed: number, { run, task }: Pick<Restored, "run" | "task">, fork: Fork): Fork {
+  const { step, intervention, sample, settings = run.settings } = fork;
+  const isRestart =
+    intervention.kind === "retake" && !intervention.model && !run.steps.slice(0, step).some(({ editable }) => editable);
+  if (!isRestart || !sharesRestarts(run)) return fork;
+  const { name, version, options } = run.system;
+  const start = [task.firstKey ?? task.key, name, version, options, step, run.steps[step - 1]?.hash ?? run.startHash];
+  return { ...fork, seed: deriveSeed(seed, "restart", start, withoutAddresses(settings), sample) };
+}
+
 export function forkIds(seed: number, run: Run, fork: Fork): RunIds {
   const { step, intervention, sample, settings = run.settings } = fork;
   const action = intervention.kind === "retake" ? withoutAddresses(intervention) : intervention;
@@ -94,6 +112,7 @@ export async function forkRun(engine: Engine, parent: Restored, fork: Fork): Pro
     keepPrompts: false,
     offline: false,
   };
+  const play = (): Promise<Concluded> => playFrom(parent, setup, step, intervention);
   const branch = await findOrRun(engine, ids, isUnchanged(engine, system), async () => ({
     ...run,
     ...ids,
@@ -101,7 +120,7 @@ export async function forkRun(engine: Engine, parent: Restored, fork: Fork): Pro
     settings,
     seed,
     fork: { parent: run.id, step, intervention, sample },
-    ...(await playFrom(parent, setup, step, intervention)),
+    ...(await (fork.seed === undefined ? play() : engine.store.claims.hold(`seed ${seed}`, engine, play))),
   }));
   warnOfOtherModel(engine, run, branch);
   return branch;

@@ -3,7 +3,7 @@ import { type Doubt, type Expense, totalOf } from "../job/estimate.js";
 import type { Estimate, Job } from "../job/job.js";
 import type { Stored } from "../job/model-choice.js";
 import { stepUsages, tokensIn } from "../job/usage-ahead.js";
-import { forkIds } from "../replay/fork.js";
+import { forkIds, withSharedSeed } from "../replay/fork.js";
 import { modelOf } from "../trajectory/run.js";
 import type { ModelRef, Settings } from "../trajectory/settings.js";
 import { scaleUsage, sumUsage } from "../trajectory/usage.js";
@@ -96,7 +96,7 @@ export class Forecast {
   #paidFor(stored: Stored, settings: Settings): number {
     const { seed, store } = this.#job;
     const found = store.runs.list(stored.run.id).filter(({ id, fork, outcome }) => {
-      const again = fork && forkIds(seed, stored.run, { ...fork, settings });
+      const again = fork && forkIds(seed, stored.run, withSharedSeed(seed, stored, { ...fork, settings }));
       return outcome !== "error" && again?.id === id;
     });
     return sumUsage(found.map(({ usage }) => usage)).modelCalls;

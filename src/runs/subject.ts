@@ -1,6 +1,6 @@
 import type { Sample, Subject } from "../decisive/subject.js";
 import type { Engine } from "../replay/engine.js";
-import { forkRun } from "../replay/fork.js";
+import { forkRun, withSharedSeed } from "../replay/fork.js";
 import type { Restored } from "../replay/restore.js";
 import { doubtsOf, isExact, ownFlags } from "../trajectory/flags.js";
 import { digest } from "../trajectory/hash.js";
@@ -47,7 +47,8 @@ export function replaysOf(engine: Engine, restored: Restored, settings: Settings
     errors: () => [...asked.values()].filter(({ outcome }) => outcome === "error").length,
     doubts: () => [...asked.values()].filter(({ outcome }) => outcome === "failure").map(({ doubts }) => doubts),
     async sample(step, intervention, sample) {
-      const run = await forkRun(engine, restored, { step, intervention, sample, settings });
+      const fork = withSharedSeed(engine.seed, restored, { step, intervention, sample, settings });
+      const run = await forkRun(engine, restored, fork);
       const { id, usage, outcome } = run;
       const doubts = doubtsOf(ownFlags(run));
       calls += usage.modelCalls - (asked.get(id)?.usage.modelCalls ?? 0);

@@ -19,10 +19,11 @@ export async function sampleArm(
   parent: Restored,
   fork: Pick<Fork, "step" | "intervention" | "settings">,
   samples: number,
+  seeded = (own: Fork): Fork => own,
 ): Promise<Run[]> {
   async function draw(sample: number): Promise<Run> {
     for (let attempt = 1; ; attempt++) {
-      const run = await forkRun(job, parent, { ...fork, sample });
+      const run = await forkRun(job, parent, seeded({ ...fork, sample }));
       if (run.outcome !== "error" || attempt === ATTEMPTS) return run;
     }
   }

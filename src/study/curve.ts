@@ -1,6 +1,7 @@
 import { rateInterval } from "../decisive/interval.js";
 import type { Job } from "../job/job.js";
 import { usageAfter } from "../job/usage-ahead.js";
+import { sharesRestarts, withSharedSeed } from "../replay/fork.js";
 import type { Restored } from "../replay/restore.js";
 import { staleAmong } from "../replay/stale.js";
 import type { Store } from "../store/store.js";
@@ -26,6 +27,8 @@ function pointOf(run: Run, { fork }: RunHeader): number | undefined {
   if (fork?.intervention.kind !== "retake" || fork.intervention.model) return undefined;
   return run.steps.findLast(({ step, editable }) => editable && step < fork.step)?.step ?? START;
 }
+
+const hasOwnSeed = (replay: RunHeader): boolean => replay.seed === deriveSeed(firstIdOf(replay));
 
 /** Replays beyond a gap in the sample order outran one that a stop cut short, and quick ones are a biased lot. */
 function unbroken(replays: readonly Run[]): Run[] {
@@ -57,13 +60,14 @@ function samplesOf(store: Store, run: Run, settings: Settings): Map<number | und
   const replays = store.runs.list(run.id);
   const stale = staleAmong(store, run.id, replays);
   const samples = replays
-    // A replay with a borrowed seed repeats another, and is no sample.
-    .filter((replay) => replay.seed === deriveSeed(firstIdOf(replay)) && pointOf(run, replay) !== undefined)
+    // A kept action with a borrowed seed repeats another run, and is no sample. A restart's is its task's.
+    .filter((replay) => hasOwnSeed(replay) || replay.fork?.intervention.kind === "retake")
+    .filter((replay) => pointOf(run, replay) !== undefined)
     .filter((replay) => digest(withoutAddresses(replay.settings)) === wanted)
     .filter((replay) => !stale.has(replay.id))
     // Steps are slow to load, and matter here only for their flags.
     .map((replay): Run => (replay.flags.length === 0 ? { ...replay, steps: [] } : store.runs.load(replay.id)));
-  const arms = groupBy(samples, ({ fork }) => `${fork?.intervention.kind} ${fork?.step}`);
+  const arms = groupBy(samples, (it) => `${it.fork?.intervention.kind} ${it.fork?.step} ${hasOwnSeed(it)}`);
   return groupBy([...arms.values()].flatMap(unbroken), (replay) => pointOf(run, replay));
 }
 
@@ -91,7 +95,11 @@ export function curvePlan(
     curvePoints(run).map((point) => {
       const { step, intervention } = forkAfter(point);
       const all = stored.get(point) ?? [];
-      const own = all.filter(({ fork }) => fork?.step === step && fork.intervention.kind === intervention.kind);
+      const isShared = point === START && sharesRestarts(run);
+      const own = all.filter(
+        (it) =>
+          it.fork?.step === step && it.fork.intervention.kind === intervention.kind && hasOwnSeed(it) !== isShared,
+      );
       const samples = Math.max(0, (settings.temperature === 0 ? 1 : total) - (all.length - own.length));
       const missing = Math.max(0, samples - own.filter(({ outcome }) => outcome !== "error").length);
       return [point, { samples, missing }];
@@ -111,5 +119,7 @@ export function samplePoint(
   point: number,
   samples: number,
 ): Promise<Run[]> {
-  return sampleArm(job, restored, { ...forkAfter(point), settings }, samples);
+  return sampleArm(job, restored, { ...forkAfter(point), settings }, samples, (fork) =>
+    withSharedSeed(job.seed, restored, fork),
+  );
 }
