@@ -13,6 +13,8 @@ import type { Finding, Label } from "../trajectory/label.js";
 import { firstIdOf, type Run } from "../trajectory/run.js";
 import { withoutAddresses } from "../trajectory/settings.js";
 import { sumUsage, type Usage } from "../trajectory/usage.js";
+import { Continuations } from "./continuation.js";
+import { type Evidence, Fidelity } from "./fidelity.js";
 import type { LabelPlan } from "./label-plan.js";
 import { type Replays, replaysOf } from "./subject.js";
 import { askIfVaries } from "./variation.js";
@@ -93,13 +95,17 @@ export function labelId(seed: number, { restored, maxCalls, ...plan }: LabelPlan
 export type Onlookers = Pick<SearchOptions, "onProgress" | "watch">;
 
 /** Labels one run and stores the label. Every replay and call is stored too, so doing it again costs nothing. */
-export function labelRun(job: Job, plan: LabelPlan, onlookers: Onlookers = {}): Promise<Label> {
+export async function labelRun(job: Job, plan: LabelPlan, onlookers?: Onlookers): Promise<Label> {
+  return (await labelWithDoubts(job, plan, onlookers)).label;
+}
+
+export function labelWithDoubts(job: Job, plan: LabelPlan, onlookers: Onlookers = {}): Promise<Evidence> {
   keepReadable(job, plan.restored);
   const claim = `label ${firstIdOf(plan.restored.run)}`;
   return job.store.claims.hold(claim, job, () => searchAndStore(job, plan, onlookers));
 }
 
-async function searchAndStore(job: Job, plan: LabelPlan, onlookers: Onlookers): Promise<Label> {
+async function searchAndStore(job: Job, plan: LabelPlan, onlookers: Onlookers): Promise<Evidence> {
   const { restored, settings, method, correctorModel, gold, suspects } = plan;
   const { run } = restored;
   const model = correctorModel ?? settings.model;
@@ -114,11 +120,13 @@ async function searchAndStore(job: Job, plan: LabelPlan, onlookers: Onlookers): 
   // A finished label is never cut back.
   const maxCalls = plan.maxCalls !== undefined && !job.store.labels.find(id)?.complete ? plan.maxCalls : Infinity;
   const isOver = (): boolean => replays.calls() + critic.usage.modelCalls >= maxCalls;
-  const finding = await search(capped(subjectOf(job, plan, replays, critic, probes), isOver), method, {
+  const subject = capped(subjectOf(job, plan, replays, critic, probes), isOver);
+  const found = await search(subject, method, {
     [plan.onlySuspects ? "only" : "first"]: suspects.map(({ step }) => step),
     byArmsAlone: plan.corrector === "manual",
     ...onlookers,
   });
+  const { finding, ...doubts } = await new Fidelity(job, plan).weigh(found, new Continuations(subject, method));
 
   const label: Label = {
     id,
@@ -144,5 +152,5 @@ async function searchAndStore(job: Job, plan: LabelPlan, onlookers: Onlookers): 
     usage: sumUsage([replays.usage(), critic.usage, ...probes]),
   };
   job.store.labels.save(label.id, label, { scope: run.task.key, run: run.id });
-  return label;
+  return { label, ...doubts };
 }

@@ -12,7 +12,7 @@ import type { Run } from "../trajectory/run.js";
 /** One log or run with its annotations, as plain JSON. */
 export const caseSchema = z.object({
   ...validationSchema.pick({ file: true, log: true, run: true, numbering: true }).shape,
-  ...importedLogSchema.pick({ notReplayable: true, ownWorld: true }).shape,
+  ...importedLogSchema.pick({ notReplayable: true }).shape,
   /** What an annotation's step can name, in order: who speaks there, and the run's steps behind it. */
   places: z.array(z.object({ speaker: z.string(), steps: z.array(z.int()) })),
   opinions: z.array(opinionSchema),
@@ -31,9 +31,9 @@ export const stepsOf = ({ places }: Case, { step }: Opinion): number[] => places
 const LABEL_ANNOTATOR = "label";
 
 export function caseOfImport(imported: ImportedLog, { history }: BenchmarkLog): Omit<Case, "opinions"> {
-  const { id, file, run, notReplayable, ownWorld, stepsOfEntry } = imported;
+  const { id, file, run, notReplayable, stepsOfEntry } = imported;
   const places = history.map((entry, index) => ({ speaker: speakerOf(entry), steps: stepsOfEntry[index] ?? [] }));
-  return { file, log: id, run, numbering: "entries", notReplayable, ownWorld, places };
+  return { file, log: id, run, numbering: "entries", notReplayable, places };
 }
 
 /** An entry that holds no decision, such as a ledger's instruction, belongs to the step that printed the one before. */
@@ -68,7 +68,6 @@ export async function runAsLog(job: Job, run: Run, byEntry: boolean): Promise<Ru
       ...{ file: run.id, log: null, run: run.id, places },
       numbering: byEntry ? "entries" : "steps",
       notReplayable: null,
-      ownWorld: run.substitutions === null,
     },
   };
 }

@@ -1,6 +1,7 @@
 import { readBytes } from "../files/records/file.js";
 import { attachmentsOf, findAttachment } from "../logs/attachments.js";
 import type { BenchmarkLog } from "../logs/log.js";
+import { hasOwnWorld } from "../runs/fidelity.js";
 import { chooseScorer } from "../scoring/choose.js";
 import { scorerForId } from "../tasks/formats.js";
 import { isProgram, PROGRAM_GOLD } from "../tasks/gold.js";
@@ -73,8 +74,7 @@ export async function taskOfLog(log: BenchmarkLog, around: Surroundings): Promis
     pages: given?.pages ?? [],
     metadata: given?.metadata ?? { source: "who-and-when" },
   };
-  const fromBenchmark = ["who-and-when", "gaia", "assistantbench"].includes(String(task.metadata.source));
-  return { task, ownWorld: !fromBenchmark, missingFiles };
+  return { task, ownWorld: hasOwnWorld(task), missingFiles };
 }
 
 function webOf({ task, ownWorld }: LogTask, { web, search }: Settings["world"]): string {

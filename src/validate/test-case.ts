@@ -1,19 +1,19 @@
 import { z } from "zod";
-import { rateInterval } from "../decisive/interval.js";
 import type { Job, Unit } from "../job/job.js";
 import type { Opinion } from "../logs/annotations/read.js";
+import { Continuations, share, straddles } from "../runs/continuation.js";
+import type { Evidence } from "../runs/fidelity.js";
 import type { LabelChoice, LabelPlan } from "../runs/label-plan.js";
-import { labelRun } from "../runs/label-run.js";
+import { labelWithDoubts } from "../runs/label-run.js";
 import { labelChoiceSchema } from "../runs/options.js";
+import { replaysOf } from "../runs/subject.js";
 import type { TestedAnnotation, Validation } from "../store/imports.js";
-import { type Label, RULE } from "../trajectory/label.js";
-import { modelOf } from "../trajectory/run.js";
+import { RULE } from "../trajectory/label.js";
 import { type Case, caseSchema, stepsOf } from "./cases.js";
-import { Continuations, share, straddles } from "./continuation.js";
 import { OUT_OF_BUDGET } from "./coverage.js";
 import { type FixResult, resultOf } from "./own-fix.js";
 import { type Dismissal, dismissal, prepare, stopsEarly, type Trial, validationId } from "./trial.js";
-import { type Evidence, earliestOf, type Ruling, rule } from "./verdict.js";
+import { earliestOf, type Ruling, rule } from "./verdict.js";
 
 type Findings = Pick<Validation, "label" | "model" | "earliest" | "continuation" | "errors" | "complete">;
 type Rulings = (opinion: Opinion) => Ruling & Pick<TestedAnnotation, "fixLabel">;
@@ -22,12 +22,9 @@ const NOTHING_FOUND: Findings = {
   ...{ label: null, model: null, earliest: null, continuation: null },
   ...{ errors: 0, complete: true },
 };
-const UNCHECKED = "Whether the stand-in world is to blame has not been checked. Repeat the validation.";
 const KEPT_ERRING = dismissal("undecided", "Replays kept ending in an error. Repeat the command.");
 const NOT_LOST = "With this model the log's run is not lost. Try the --model that made it.";
 const MOST_FROM_THE_END = 40;
-/** A model that ignores all that it is told may still succeed up to about this often. */
-const A_GUESS = { rate: 0.15, mostSamples: 120 };
 
 /** The replays of one case. */
 class Hearing {
@@ -35,23 +32,15 @@ class Hearing {
   readonly #job: Job;
   readonly #subject: Case;
   readonly #trial: Trial;
-  readonly #continuations: Continuations;
 
   constructor(job: Job, subject: Case, trial: Trial) {
     this.#job = job;
     this.#subject = subject;
     this.#trial = trial;
-    this.#continuations = new Continuations(job, trial.plan);
   }
 
   get findings(): Findings {
-    const { errors, complete } = this.#found;
-    return {
-      ...this.#found,
-      model: this.#trial.plan.settings.model.id,
-      errors: errors + this.#continuations.errors,
-      complete: complete && !this.#continuations.stopped,
-    };
+    return { ...this.#found, model: this.#trial.plan.settings.model.id };
   }
 
   async run(): Promise<Dismissal | Rulings> {
@@ -59,10 +48,12 @@ class Hearing {
     const { plan } = this.#trial;
     const { run } = plan.restored;
     if (stopsEarly(run)) {
-      const arm = await this.#continuations.from(run.length, MOST_FROM_THE_END, (it) => straddles(it, 0.5));
-      this.#found.continuation = arm;
+      const replays = replaysOf(this.#job, plan.restored, plan.settings);
+      const continuations = new Continuations(replays, plan.method);
+      const arm = await continuations.from(run.length, MOST_FROM_THE_END, (it) => straddles(it, 0.5));
+      Object.assign(this.#found, { continuation: arm, errors: replays.errors(), complete: !continuations.stopped });
       if (!this.findings.complete) return spent;
-      if (2 * this.#continuations.errors > arm.trials) return KEPT_ERRING;
+      if (2 * replays.errors() > arm.trials) return KEPT_ERRING;
       const why = `Going on from the log's end succeeds in ${share(arm)} replays.`;
       if (2 * arm.successes > arm.trials) return dismissal("not-reproduced", NOT_LOST, why);
     }
@@ -107,38 +98,11 @@ class Hearing {
     return suspect;
   }
 
-  /** The label of a rebuilt run is stored uncertified while there is a doubt about its stand-in world. */
   async #search(plan: LabelPlan): Promise<Evidence> {
-    const label = await labelRun(this.#job, plan);
-    const { fidelity } = this.#trial;
-    this.#found.errors += label.errors;
-    this.#found.complete &&= label.complete;
-    if (fidelity) this.#store(label, UNCHECKED);
-    if (!label.complete) return { label, doubts: new Map() };
-    const named = [...plan.suspects, ...(label.earliest ? [label.earliest] : [])].map(({ step }) => step);
-    const doubts = (await fidelity?.doubts(label, named, this.#continuations)) ?? new Map<number, string>();
-    const guess = await this.#guess(label);
-    const doubt = [...doubts].find(([step]) => step <= (label.earliest?.step ?? step));
-    if (fidelity && !this.#continuations.stopped) this.#store(label, doubt?.[1] ?? guess);
-    return { label, doubts, guess };
-  }
-
-  #store(label: Label, doubt: string | undefined): void {
-    const { run } = this.#trial.plan.restored;
-    const doubted = doubt !== undefined && { certified: false, open: [...(label.open ?? []), doubt] };
-    this.#job.store.labels.save(label.id, { ...label, ...doubted }, { scope: run.task.key, run: run.id });
-  }
-
-  /** A model that only guesses "slips" wherever the run's answer was settled. That says nothing of another model's run. */
-  async #guess({ earliest, kind, confirmed }: Label): Promise<string | undefined> {
-    const { restored, settings } = this.#trial.plan;
-    const { run } = restored;
-    const isOwnModel =
-      run.substitutions === null && settings.model.id === modelOf(this.#job.store.runs.load(run.id)).id;
-    if (!earliest || kind !== "slip" || !confirmed || isOwnModel) return undefined;
-    const arm = await this.#continuations.from(earliest.step, A_GUESS.mostSamples, (it) => straddles(it, A_GUESS.rate));
-    if (rateInterval(arm)[0] > A_GUESS.rate) return undefined;
-    return `Even before the slip, this model succeeds in only ${share(arm)} replays, as one that guesses might. Try a stronger --model.`;
+    const evidence = await labelWithDoubts(this.#job, plan);
+    this.#found.errors += evidence.label.errors;
+    this.#found.complete &&= evidence.label.complete;
+    return evidence;
   }
 }
 

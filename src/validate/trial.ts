@@ -7,6 +7,8 @@ import type { Opinion } from "../logs/annotations/read.js";
 import { choiceAt, stepOf } from "../replay/edit.js";
 import { runId } from "../replay/record.js";
 import { type Restored, restore } from "../replay/restore.js";
+import { BATCH } from "../runs/continuation.js";
+import { Fidelity } from "../runs/fidelity.js";
 import type { Forecast } from "../runs/forecast.js";
 import { type LabelChoice, type LabelPlan, planLabel, type Suspect } from "../runs/label-plan.js";
 import { labelId } from "../runs/label-run.js";
@@ -16,15 +18,12 @@ import type { Run } from "../trajectory/run.js";
 import { withoutAddresses } from "../trajectory/settings.js";
 import { scaleUsage } from "../trajectory/usage.js";
 import { type Case, stepsOf } from "./cases.js";
-import { BATCH } from "./continuation.js";
-import { Fidelity } from "./fidelity.js";
 import { type OwnFix, ownFixOf } from "./own-fix.js";
 import type { Ruling } from "./verdict.js";
 
 /** A case that needs replays. */
 export interface Trial {
   plan: LabelPlan;
-  fidelity: Fidelity | null;
   /** The annotations whose reasons leak. */
   refused: ReadonlySet<Opinion>;
   /** Each annotator's own fix with the plan of its test, or why it has none. */
@@ -90,10 +89,9 @@ export async function prepare(job: Job, subject: Case, choice: LabelChoice): Pro
   const restored = await restore(job, run);
   const { suspects, refused } = suspectsOf(subject, restored);
   const plan = await planLabel(job, run, choice, { suspects });
-  const fidelity = run.substitutions && new Fidelity(job, plan, subject.ownWorld);
-  const lack = await fidelity?.lack();
+  const lack = run.substitutions && (await new Fidelity(job, plan).lack());
   if (lack) return dismissal("not-replayable", lack.why, lack.files.map((name) => `It needs ${name}.`).join(" "));
-  return { plan, fidelity, refused, fixes: await fixesOf(job, subject, restored, choice) };
+  return { plan, refused, fixes: await fixesOf(job, subject, restored, choice) };
 }
 
 export const stopsEarly = (run: Run): boolean => run.substitutions !== null && run.stop === "log-ended";

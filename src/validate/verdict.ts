@@ -2,21 +2,13 @@ import { rateInterval } from "../decisive/interval.js";
 import { isClearedByFix } from "../decisive/open.js";
 import type { Opinion } from "../logs/annotations/read.js";
 import { sameAgent } from "../logs/log.js";
+import { share } from "../runs/continuation.js";
+import type { Evidence } from "../runs/fidelity.js";
 import type { AnnotationVerdict, TestedAnnotation, Validation } from "../store/imports.js";
 import { armsOf, type FixTest, type Label, type StepVerdict } from "../trajectory/label.js";
 import type { Case } from "./cases.js";
-import { share } from "./continuation.js";
 
 export type Ruling = Pick<TestedAnnotation, "verdict" | "why">;
-
-/** What the replays showed. */
-export interface Evidence {
-  label: Label;
-  /** By step, why a verdict may be the stand-in world's and not the log's. */
-  doubts: ReadonlyMap<number, string>;
-  /** Why the slip that was found may be no more than a lost guess of the stand-in model's. */
-  guess?: string | undefined;
-}
 
 type Numbered = Pick<Case, "places" | "numbering">;
 type Found = NonNullable<Validation["earliest"]>;

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { validationText } from "../../src/cli/print/validate.js";
+import { label } from "../../src/runs/label.js";
 import { RunListing } from "../../src/store/listing.js";
 import { deriveSeed } from "../../src/trajectory/hash.js";
 import { passOn } from "../support/relay.js";
@@ -43,6 +44,20 @@ describe("refuting an annotation", () => {
       { verdict: "undecided", why },
     ]);
     expect(corrections).toEqual([]);
+  });
+
+  it.each([
+    [10, false],
+    [1, true],
+  ])("and a plain label agree on a model that is right one time in %i", async (odds, certified) => {
+    const run = (prompt, seed) =>
+      isAnchor(prompt) ? passOn(prompt, seed) : say(prompt, seed, legOf(prompt) === 2 && oneIn(odds, seed) ? 42 : 41);
+    const { check, inJob } = bench(cast({ run }).model);
+    const { validation } = await check(logOf(SLIP, ["Runner2", 5]));
+    const { labels } = await inJob((job) => label(job, { runs: [validation.run] }));
+    expect(validation.earliest).toMatchObject({ runStep: 4, certified });
+    expect(labels[0]).toMatchObject({ earliest: { step: 4 }, kind: "slip", certified, complete: true });
+    expect(labels[0].open).toEqual(certified ? [] : [expect.stringContaining("guesses")]);
   });
 
   it("is done by a slip of a team that succeeds half the time", async () => {

@@ -1,12 +1,14 @@
+import { rateInterval } from "../decisive/interval.js";
 import { ruleOf } from "../decisive/rule.js";
 import type { Job } from "../job/job.js";
 import { MISSING_ATTACHMENT } from "../replay/rebuild.js";
 import { restore } from "../replay/restore.js";
 import { lacksWeb, MISSING_WEB } from "../replay/web-need.js";
-import type { LabelPlan } from "../runs/label-plan.js";
-import { type Arm, armsOf, type Label, type StepVerdict } from "../trajectory/label.js";
-import type { Run, Step } from "../trajectory/run.js";
-import { type Continuations, share } from "./continuation.js";
+import { type Arm, armsOf, type Finding, type Label, type StepVerdict } from "../trajectory/label.js";
+import { modelOf, type Run, type Step } from "../trajectory/run.js";
+import type { Task } from "../trajectory/task.js";
+import { type Continuations, share, straddles } from "./continuation.js";
+import type { LabelPlan } from "./label-plan.js";
 
 /** Code that wants one of the log's tools, or a file that only the log's machine had. No flag tells of these. */
 const OBSTACLE_TEXT = /ImportError: cannot import name '\w+'|No such file or directory: '[^'\n]*'/g;
@@ -15,25 +17,41 @@ const HAMPERED = 0.25;
 const FEWEST_AFTER_DRIFT = 40;
 const UNSOLVED = "No replay succeeded from any step, so the task may be beyond this model or this world.";
 
+/** A model that ignores all that it is told may still succeed up to about this often. */
+const A_GUESS = { rate: 0.15, mostSamples: 120 };
+
+/** A label, and what may be the doing of the model and world that stand in for its run's. */
+export interface Evidence {
+  label: Label;
+  /** By step, why a verdict may be the stand-in world's and not the log's. */
+  doubts: ReadonlyMap<number, string>;
+  /** Why the slip that was found may be no more than a lost guess of the stand-in model's. */
+  guess?: string | undefined;
+}
+
+/** Whether a task has the pages and files that a log of it was recorded on. A benchmark ships no web. */
+export const hasOwnWorld = ({ metadata }: Pick<Task, "metadata">): boolean =>
+  !["who-and-when", "gaia", "assistantbench"].includes(String(metadata.source));
+
 const printed = (steps: readonly Step[]): string =>
   steps.flatMap(({ log }) => log.map(({ content }) => content.trim())).join("\n");
 
 /** The arms whose failures a verdict rests on. */
-function failingArms({ looks = [] }: Label, { step, verdict, control, fixes }: StepVerdict): Arm[] {
+function failingArms({ looks = [] }: Finding, { step, verdict, control, fixes }: StepVerdict): Arm[] {
   if (verdict === "decisive") return [control];
   return [...fixes, ...looks.filter(({ from }) => from === step)].map(({ treated }) => treated);
 }
 
-/** Tells a verdict about the log from one about the world that stands in for the log's. */
+/** Tells a verdict about the run from one about the model and world that stand in for its own. */
 export class Fidelity {
   readonly #job: Job;
   readonly #plan: LabelPlan;
   readonly #ownWorld: boolean;
 
-  constructor(job: Job, plan: LabelPlan, ownWorld: boolean) {
+  constructor(job: Job, plan: LabelPlan) {
     this.#job = job;
     this.#plan = plan;
-    this.#ownWorld = ownWorld;
+    this.#ownWorld = hasOwnWorld(plan.restored.task);
   }
 
   /** All that the log's team had, and no replay can have. It calls no model. */
@@ -63,8 +81,37 @@ export class Fidelity {
     return false;
   }
 
+  /** A doubt at or before the label's step takes its certificate. */
+  async weigh(label: Finding, continuations: Continuations): Promise<Omit<Evidence, "label"> & { finding: Finding }> {
+    if (!label.complete) return { finding: label, doubts: new Map() };
+    const { suspects, restored } = this.#plan;
+    const named = [...suspects, ...(label.earliest ? [label.earliest] : [])].map(({ step }) => step);
+    const doubts = restored.run.substitutions
+      ? await this.#doubts(label, named, continuations)
+      : new Map<number, string>();
+    const guess = await this.#guess(label, continuations);
+    const complete = !continuations.stopped;
+    const earlier = [...doubts].find(([step]) => step <= (label.earliest?.step ?? step));
+    const doubt = complete ? (earlier?.[1] ?? guess) : "The budget ran out.";
+    const doubted = doubt !== undefined && { certified: false, open: [...(label.open ?? []), doubt] };
+    return { finding: { ...label, ...doubted, complete }, doubts, guess };
+  }
+
+  /** A model that only guesses "slips" wherever the run's answer was settled. That says nothing of another model's run. */
+  async #guess({ earliest, kind, confirmed }: Finding, continuations: Continuations): Promise<string | undefined> {
+    if (!earliest || kind !== "slip" || !confirmed) return undefined;
+    const { restored, settings } = this.#plan;
+    const recorded = this.#job.store.runs.load(restored.run.id);
+    const isOwnModel =
+      !recorded.substitutions && [recorded.settings.model.id, modelOf(recorded).id].includes(settings.model.id);
+    if (isOwnModel) return undefined;
+    const arm = await continuations.from(earliest.step, A_GUESS.mostSamples, (it) => straddles(it, A_GUESS.rate));
+    if (rateInterval(arm)[0] > A_GUESS.rate) return undefined;
+    return `Even before the slip, this model succeeds in only ${share(arm)} replays, as one that guesses might. Try a stronger --model.`;
+  }
+
   /** Why the verdicts on the named steps, or the clearing of the others, may not hold for the log. */
-  async doubts(label: Label, named: readonly number[], continuations: Continuations): Promise<Map<number, string>> {
+  async #doubts(label: Finding, named: readonly number[], continuations: Continuations): Promise<Map<number, string>> {
     const doubts = new Map<number, string>();
     const unsolved = armsOf(label).some(({ successes }) => successes > 0) ? undefined : UNSOLVED;
     for (const step of label.steps) {
