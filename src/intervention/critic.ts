@@ -9,6 +9,7 @@ import { usageOf } from "../replay/step.js";
 import { ButforError, InvalidAction, messageOf } from "../trajectory/errors.js";
 import { deriveSeed } from "../trajectory/hash.js";
 import { canonicalJson, type Json } from "../trajectory/json.js";
+import { remembered } from "../trajectory/remembered.js";
 import { firstIdOf } from "../trajectory/run.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import type { Usage } from "../trajectory/usage.js";
@@ -78,7 +79,7 @@ export class Critic {
 
   /** Why a step that the replays blamed was wrong, if the critic can say. */
   reasonFor(step: number): Promise<string | undefined> {
-    return once(this.#reasons, step, async () => {
+    return remembered(this.#reasons, step, async () => {
       const suspicion = (await this.suspects()).get(step);
       if (suspicion) return suspicion;
       const prompt = prompts.reasonPrompt(this.#hindsight(), this.#decision(step));
@@ -147,12 +148,8 @@ export class Critic {
 
   #hindsight(): prompts.Hindsight {
     const { run, task } = this.#restored;
-    return {
-      question: task.question,
-      gold: (this.#options.gold && task.gold) || null,
-      answer: run.answer,
-      steps: run.steps,
-    };
+    const gold = (this.#options.gold && task.gold) || null;
+    return { question: task.question, gold, answer: run.answer, steps: run.steps };
   }
 
   #decision(step: number): prompts.Decision {
@@ -168,7 +165,7 @@ export class Critic {
   }
 
   #critique(step: number): Promise<string | undefined> {
-    return once(this.#critiques, step, async () => {
+    return remembered(this.#critiques, step, async () => {
       const prompt = prompts.criticPrompt(this.#decision(step));
       const { critique, mistake } = await this.#caller("critic", step).object(prompt, prompts.critiqueSchema);
       return mistake ? critique : undefined;
@@ -192,22 +189,11 @@ export class Critic {
     for (let attempt = 0; attempt < WRITER_ATTEMPTS; attempt++) {
       const action = seal((await caller.object(prompt, z.object({ action: schema }))).action);
       if (known.has(canonicalJson(action))) continue;
-      return {
-        kind: "fix",
-        corrector: "critic",
-        action,
-        reason: critique,
-        flags: flagsOf(this.#restored, step, action),
-      };
+      const flags = flagsOf(this.#restored, step, action);
+      return { kind: "fix", corrector: "critic", action, reason: critique, flags };
     }
     return { kind: "no-fix", why: "The writer gave no action that differs from those already tried." };
   }
-}
-
-function once<T>(known: Map<number, T>, step: number, make: () => T): T {
-  const value = known.get(step) ?? make();
-  known.set(step, value);
-  return value;
 }
 
 /** Such a fix may be honest work, or a strong writer solving the task. The label's reader should know. */

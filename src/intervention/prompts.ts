@@ -26,7 +26,7 @@ If one is wrong, say which and why in "critique", and set "mistake" to true. If 
 const WRITER_OPENING = "Before your last action is carried out, a reviewer has objected to it.";
 const NO_ACTION = "The agent gave no valid action.";
 
-const block = (tag: string, value: unknown): string => `<${tag}>\n${JSON.stringify(value)}\n</${tag}>`;
+export const block = (tag: string, value: unknown): string => `<${tag}>\n${JSON.stringify(value)}\n</${tag}>`;
 
 /** What only the informed critic may know. */
 export interface Hindsight {

@@ -3,7 +3,7 @@ import type { Queue } from "bullmq";
 import { z } from "zod";
 import type { Job } from "../job/job.js";
 import { unpackTask } from "../store/bundle.js";
-import { ButforError, throwIfAborted } from "../trajectory/errors.js";
+import { refuse, throwIfAborted } from "../trajectory/errors.js";
 import type { Cost } from "../trajectory/usage.js";
 import { Account } from "./account.js";
 import { Logs } from "./logs.js";
@@ -173,7 +173,7 @@ export class Coordinator {
     for (const id of await ask(z.array(z.string()), this.#queue.getRanges(["failed"], 0, -1))) {
       if (!this.#pending.has(id)) continue;
       const { failedReason } = await ask(z.object({ failedReason: z.string() }), this.#queue.getJob(id));
-      throw new ButforError("input", failedReason);
+      refuse(failedReason);
     }
     // Some hosted servers do not list their clients.
     if (this.#pending.size === 0 || (await this.#queue.getWorkersCount().catch(() => 1)) > 0) return;

@@ -6,7 +6,7 @@ import { loadPrices } from "../models/prices.js";
 import { hashOfModule } from "../scoring/user-scorer.js";
 import { packTask } from "../store/bundle.js";
 import { Records } from "../store/records.js";
-import { ButforError, throwIfAborted } from "../trajectory/errors.js";
+import { ButforError, refuse, throwIfAborted } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import type { Json } from "../trajectory/json.js";
 import type { Cost } from "../trajectory/usage.js";
@@ -93,7 +93,7 @@ export class Dispatcher {
     const subscribers = connection.redis.pubsub("NUMSUB", channel);
     if ((await connection.ask(z.tuple([z.string(), z.number()]), subscribers))[1] > 1) {
       const taken = `Another command is using ${this.#job.store.database.path}, or a copy of it, with ${connection.name}.`;
-      throw new ButforError("input", `${taken} Wait for it to end, or name another store with --store.`);
+      refuse(`${taken} Wait for it to end, or name another store with --store.`);
     }
     this.#coordinator = new Coordinator(connection, this.#job, { store, command: this.#terms.command });
     await this.#coordinator.start();

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { z } from "zod";
-import { ButforError, describeIssues, messageOf } from "../trajectory/errors.js";
+import { ButforError, describeIssues, messageOf, refuse } from "../trajectory/errors.js";
 
 /** BullMQ's keys begin with `butfor:jobs:`. */
 export const QUEUE = { name: "jobs", prefix: "butfor" } as const;
@@ -28,8 +28,7 @@ export function parseAddress(address: string): URL {
   if (url?.hostname && /^rediss?:$/.test(url.protocol) && /^(\/\d*)?$/.test(url.pathname + url.search + url.hash)) {
     if (wellEscaped) return url;
   }
-  throw new ButforError(
-    "input",
+  refuse(
     "--queue is not a Redis URL. Give one such as redis://:PASSWORD@host:6379/0, with the password percent-encoded.",
   );
 }
@@ -39,10 +38,7 @@ async function loadPackages(): Promise<[typeof import("bullmq"), { Redis: typeof
     return await Promise.all([import("bullmq"), import("ioredis")]);
   } catch (error) {
     if (!/Cannot find (package|module)/.test(messageOf(error))) throw error;
-    throw new ButforError(
-      "input",
-      "--queue needs two more packages. Install them beside butfor: npm install bullmq ioredis",
-    );
+    refuse("--queue needs two more packages. Install them beside butfor: npm install bullmq ioredis");
   }
 }
 
@@ -89,7 +85,7 @@ export async function connect(address: string, patienceMs: number): Promise<Conn
   if (answer === undefined || refusal !== undefined) {
     redis.disconnect();
     const cause = refusal === undefined ? `no answer in ${CONNECT_MS / 1000} s` : quote(refusal);
-    throw new ButforError("input", `Cannot use ${name} (${cause}). Check --queue, and that Redis is running there.`);
+    refuse(`Cannot use ${name} (${cause}). Check --queue, and that Redis is running there.`);
   }
   connected = true;
 

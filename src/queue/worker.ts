@@ -66,8 +66,7 @@ export async function runWorker(options: WorkerOptions): Promise<Worked> {
     maxStalledCount: Number.MAX_SAFE_INTEGER,
     drainDelay: 0.5,
   });
-  const nothing: Cost = { modelCalls: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
-  const worked: Worked = { jobs: 0, cost: nothing };
+  const worked: Worked = { jobs: 0, cost: sumCosts([]) };
   const running = new Set<Promise<void>>();
   let away = false;
   worker.on("error", () => {});
@@ -87,7 +86,7 @@ export async function runWorker(options: WorkerOptions): Promise<Worked> {
       await job.moveToFailed(new bullmq.UnrecoverableError(order), token, false);
       return;
     }
-    let cost = nothing;
+    let cost = sumCosts([]);
     const onCost = (total: Cost): void => {
       cost = total;
     };

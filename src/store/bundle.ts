@@ -1,22 +1,17 @@
 import { z } from "zod";
+import { jsonIn } from "../files/parse-json.js";
 import { callSchema } from "../models/contracts.js";
-import { hashContent } from "../trajectory/hash.js";
 import { jsonSchema } from "../trajectory/json.js";
 import { outcomeSchema } from "../trajectory/run.js";
+import { insertBlob } from "./contents.js";
 import { bytesOf, type Database, type Row } from "./database.js";
+import { SAVE_RUN } from "./runs.js";
 import { firstKeyOf } from "./scopes.js";
 import { damaged, packText, unpackText } from "./stored-json.js";
 
 /** Rows travel as the text that they are stored as, so that they arrive byte for byte. */
-function jsonText(schema: z.ZodType): z.ZodType<string> {
-  return z.string().refine((text) => {
-    try {
-      return schema.safeParse(JSON.parse(text)).success;
-    } catch {
-      return false;
-    }
-  }, "it is not the JSON that such a row holds");
-}
+const jsonText = (schema: z.ZodType): z.ZodType<string> =>
+  z.string().refine((text) => schema.safeParse(jsonIn(text)).success, "it is not the JSON that such a row holds");
 
 const key = z.string().regex(/^[^\0]+$/);
 const body = jsonText(jsonSchema);
@@ -108,11 +103,7 @@ export function unpackTask(database: Database, scope: string, bundle: Bundle, { 
   return database.transaction(() => {
     for (const { body } of bundle.tasks) database.run("INSERT OR IGNORE INTO tasks VALUES (?, ?)", scope, body);
     const first = firstKeyOf(database, scope);
-    for (const content of bundle.blobs.map((blob) => decoded(blob.content))) {
-      const hash = hashContent(content);
-      database.run("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", hash, content);
-      database.run("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)", first, hash);
-    }
+    for (const { content } of bundle.blobs) insertBlob(database, first, decoded(content));
     for (const { key, body } of bundle.calls) {
       database.run("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", first, key, packText(body));
     }
@@ -123,12 +114,7 @@ export function unpackTask(database: Database, scope: string, bundle: Bundle, { 
       database.run("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?, ?)", first, key, base, shared, decoded(rest));
     }
     for (const { id, parent, outcome, setup, header, steps } of bundle.runs) {
-      database.run(
-        `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-         SET outcome = excluded.outcome, setup = excluded.setup, header = excluded.header, steps = excluded.steps
-         WHERE runs.outcome = 'error'`,
-        ...[id, scope, parent, outcome, setup, header, decoded(steps)],
-      );
+      database.run(SAVE_RUN, id, scope, parent, outcome, setup, header, decoded(steps));
     }
     for (const { kind, key, run, body } of bundle.documents) {
       const insert = `INSERT OR ${old ? "IGNORE" : "REPLACE"} INTO documents VALUES (?, ?, ?, ?, ?)`;

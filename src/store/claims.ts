@@ -35,10 +35,8 @@ export class Claims {
     if (this.#database.inMemory) return work();
     for (let polls = 1, other = this.#take(key); other !== undefined; polls++, other = this.#take(key)) {
       if (polls === POLLS_BEFORE_SAYING) {
-        emit({
-          type: "warning",
-          message: `Waiting for process ${HOLDER.exec(other)?.[1]}, which is doing the same work.`,
-        });
+        const message = `Waiting for process ${HOLDER.exec(other)?.[1]}, which is doing the same work.`;
+        emit({ type: "warning", message });
       }
       await delay(POLL_MS);
       throwIfAborted(signal);
@@ -53,8 +51,7 @@ export class Claims {
   /** The process ids of the other jobs that are at work on the store. It clears away what dead ones left. */
   others(): string[] {
     return this.#database
-      .transaction(() => this.#database.all("SELECT DISTINCT holder FROM claims WHERE holder != ?", this.#holder))
-      .map(({ holder }) => String(holder))
+      .transaction(() => this.#database.texts("SELECT DISTINCT holder FROM claims WHERE holder != ?", this.#holder))
       .filter((holder) => this.#isAlive(holder))
       .map((holder) => holder.replace(HOLDER, "$1"));
   }

@@ -5,6 +5,16 @@ import { bytesOf, type Database } from "./database.js";
 import { sharedScopes } from "./scopes.js";
 import { damaged, parseStored } from "./stored-json.js";
 
+export function insertBlob(database: Database, scope: string, content: Uint8Array): string {
+  const hash = hashContent(content);
+  if (database.get("SELECT 1 FROM blob_uses WHERE scope = ? AND hash = ?", scope, hash)) return hash;
+  database.transaction(() => {
+    database.run("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", hash, bytesOf(content));
+    database.run("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)", scope, hash);
+  });
+  return hash;
+}
+
 /** File contents by hash, and the world's first results. */
 export class Contents implements WorldStore {
   readonly #database: Database;
@@ -16,14 +26,7 @@ export class Contents implements WorldStore {
   }
 
   saveBlob(task: string, content: Uint8Array): string {
-    const scope = this.#scopeOf(task);
-    const hash = hashContent(content);
-    if (this.#database.get("SELECT 1 FROM blob_uses WHERE scope = ? AND hash = ?", scope, hash)) return hash;
-    this.#database.transaction(() => {
-      this.#database.run("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", hash, bytesOf(content));
-      this.#database.run("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)", scope, hash);
-    });
-    return hash;
+    return insertBlob(this.#database, this.#scopeOf(task), content);
   }
 
   loadBlob(hash: string): Buffer {
@@ -43,19 +46,13 @@ export class Contents implements WorldStore {
     const rows = this.#database.all("SELECT key, body FROM frozen WHERE scope = ? ORDER BY key", scope);
     const frozen = rows.map(({ key, body }) => [key, parseStored(jsonSchema, body, `frozen result ${key}`)]);
     const named = new Set(rows.flatMap(({ body }) => String(body).match(/\b[0-9a-f]{32}\b/g) ?? []));
-    const held = this.#database
-      .all("SELECT hash FROM blob_uses WHERE scope = ?", scope)
-      .map(({ hash }) => String(hash));
+    const held = this.#database.texts("SELECT hash FROM blob_uses WHERE scope = ?", scope);
     return { frozen: Object.fromEntries(frozen), blobs: held.filter((hash) => named.has(hash)) };
   }
 
-  freeze(scope: string, key: string, result: Json): Json {
-    this.#database.run(
-      "INSERT OR IGNORE INTO frozen VALUES (?, ?, ?)",
-      this.#scopeOf(scope),
-      key,
-      JSON.stringify(result),
-    );
-    return this.findFrozen(scope, key) ?? result;
+  freeze(task: string, key: string, result: Json): Json {
+    const body = JSON.stringify(result);
+    this.#database.run("INSERT OR IGNORE INTO frozen VALUES (?, ?, ?)", this.#scopeOf(task), key, body);
+    return this.findFrozen(task, key) ?? result;
   }
 }

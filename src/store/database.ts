@@ -1,5 +1,6 @@
 import Libsql from "libsql";
 import { ButforError, messageOf } from "../trajectory/errors.js";
+import { remembered } from "../trajectory/remembered.js";
 
 /** libsql aborts the process on a boolean, and cuts text at NUL: outside text goes in as JSON or as bytes. */
 export type Value = string | number | Buffer | null;
@@ -52,6 +53,11 @@ export class Database {
     return this.#use(sql, (statement) => statement.all(values) as Row[]);
   }
 
+  /** The one column of each row. */
+  texts(sql: string, ...values: Value[]): string[] {
+    return this.all(sql, ...values).map((row) => String(Object.values(row)[0]));
+  }
+
   transaction<T>(work: () => T): T {
     if (this.#inTransaction) return work();
     this.#prepareToWrite();
@@ -90,11 +96,7 @@ export class Database {
 
   #use<T>(sql: string, work: (statement: Libsql.Statement) => T): T {
     try {
-      return this.#guard(() => {
-        const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
-        this.#statements.set(sql, statement);
-        return work(statement);
-      });
+      return this.#guard(() => work(remembered(this.#statements, sql, () => this.#connection.prepare(sql))));
     } catch (error) {
       // A statement that has failed keeps failing.
       this.#statements.delete(sql);
@@ -112,11 +114,12 @@ export class Database {
   }
 }
 
+export const notAStore = (path: string): ButforError =>
+  new ButforError("input", `${path} is not a butfor store. Name another folder with --store.`);
+
 function explain(error: unknown, path: string): ButforError {
   const message = messageOf(error);
-  if (/not a database/.test(message)) {
-    return new ButforError("input", `${path} is not a butfor store. Name another folder with --store.`);
-  }
+  if (/not a database/.test(message)) return notAStore(path);
   const advice = /disk is full|disk I\/O/.test(message)
     ? "The disk may be full. Free some space and run the same command again: finished work is kept."
     : "Check that it can be read and written, or name another folder with --store.";

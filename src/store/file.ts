@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
+import { messageOf, refuse } from "../trajectory/errors.js";
 import { Database } from "./database.js";
 import { formatOf, prepareToWrite } from "./format.js";
 
@@ -39,7 +39,7 @@ export function openDatabase(folder: string, create: boolean): Database {
     database.beforeFirstWrite(() => {
       if (!readOnly) return prepareToWrite(database);
       const advice = "Copy its folder to a disk that you can write to, and name the copy with --store.";
-      throw new ButforError("input", `The store ${path} is read-only, and this command adds to it. ${advice}`);
+      refuse(`The store ${path} is read-only, and this command adds to it. ${advice}`);
     });
     if (format === 0) database.transaction(() => {});
   } catch (error) {

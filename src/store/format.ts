@@ -1,5 +1,5 @@
-import { ButforError } from "../trajectory/errors.js";
-import type { Database } from "./database.js";
+import { refuse } from "../trajectory/errors.js";
+import { type Database, notAStore } from "./database.js";
 
 /** "BUTF", which tells our files from other SQLite databases. */
 const APPLICATION_ID = 0x42555446;
@@ -36,13 +36,10 @@ export function formatOf(database: Database): number {
     `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS tables
      FROM pragma_application_id, pragma_user_version`,
   );
-  if (row?.application_id !== APPLICATION_ID && row?.tables !== 0) {
-    throw new ButforError("input", `${database.path} is not a butfor store. Name another folder with --store.`);
-  }
+  if (row?.application_id !== APPLICATION_ID && row?.tables !== 0) throw notAStore(database.path);
   const format = Number(row.user_version);
   if (format > STORE_FORMAT) {
-    throw new ButforError(
-      "input",
+    refuse(
       `${database.path} has store format ${format}, and this butfor reads up to format ${STORE_FORMAT}. ` +
         "Upgrade butfor, or name another folder with --store.",
     );

@@ -27,6 +27,11 @@ export class StoredJournal implements Journal {
     return row && parseStored(callSchema, unpackText(row.body, what), what);
   }
 
+  /** Those of the calls that it holds. */
+  findCalls(scope: string, keys: readonly string[]): Call[] {
+    return keys.flatMap((key) => this.findCall(scope, key) ?? []);
+  }
+
   saveCall(task: string, call: Call, sent?: readonly Message[]): Call {
     const scope = this.#scopeOf(task);
     const body = packText(JSON.stringify(call));

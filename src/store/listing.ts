@@ -41,17 +41,14 @@ export interface RunFilter {
 }
 
 /** How many runs of a team have their earliest error at one place. */
-export interface BlameCount {
-  team: string;
-  model: string;
-  origin: ListedRun["origin"];
-  agent: string;
-  step: number;
-  length: number;
-  oldRule: boolean;
-  runs: number;
-  certified: number;
-}
+const blameCountSchema = listedRunSchema.pick({ team: true, model: true, origin: true, length: true }).extend({
+  agent: z.string(),
+  step: z.int(),
+  oldRule: z.coerce.boolean(),
+  runs: z.int(),
+  certified: z.int(),
+});
+export type BlameCount = z.infer<typeof blameCountSchema>;
 
 /** The standing of a label that names no rule. It is also listed beside the verdicts of such a validation. */
 const OLD_RULE = "old-rule";
@@ -152,9 +149,7 @@ export class RunListing {
   choices(): Record<"outcome" | "team" | "agent" | "verdict", string[]> {
     this.#catchUp();
     const distinct = (name: string, from = "listing"): string[] =>
-      this.#database
-        .all(`SELECT DISTINCT ${name} AS choice FROM ${from} WHERE ${name} IS NOT NULL ORDER BY 1`)
-        .map((row) => String(row.choice));
+      this.#database.texts(`SELECT DISTINCT ${name} FROM ${from} WHERE ${name} IS NOT NULL ORDER BY 1`);
     const verdict = distinct("value", "(SELECT DISTINCT verdicts FROM listing), json_each(verdicts)");
     return { outcome: distinct("outcome"), team: distinct("team"), agent: distinct("agent"), verdict };
   }
@@ -163,35 +158,29 @@ export class RunListing {
     this.#catchUp();
     const rows = this.#database.all(
       `SELECT team, agent, body ->> '$.label.model' AS model, body ->> '$.label.step' AS step,
-         body ->> '$.length' AS length, body ->> '$.origin' AS origin, body ->> '$.label.oldRule' AS old,
+         body ->> '$.length' AS length, body ->> '$.origin' AS origin, body ->> '$.label.oldRule' AS oldRule,
          count(*) AS runs, sum(body ->> '$.label.certified') AS certified
        FROM listing WHERE agent IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7`,
     );
-    return rows.map((row) => ({
-      ...{ team: String(row.team), model: String(row.model), agent: String(row.agent) },
-      ...{ step: Number(row.step), length: Number(row.length), runs: Number(row.runs) },
-      origin: listedRunSchema.shape.origin.parse(row.origin),
-      oldRule: Boolean(row.old),
-      certified: Number(row.certified),
-    }));
+    return rows.map((row) => blameCountSchema.parse(row));
   }
 
   /** The replays of a run that have replays of their own. */
   forkedAgain(parent: string): Set<string> {
     const sql = "SELECT id FROM runs AS own WHERE parent = ? AND EXISTS (SELECT 1 FROM runs WHERE parent = own.id)";
-    return new Set(this.#database.all(sql, parent).map((row) => String(row.id)));
+    return new Set(this.#database.texts(sql, parent));
   }
 
   /** The replays whose ids begin so, other than those that are listed for their label. */
   unlistedReplays(prefix: string): ListedRun[] {
     const sql = "SELECT id FROM runs WHERE id >= ? AND id < ? AND id NOT IN (SELECT id FROM listing) ORDER BY id";
-    return this.#database.all(sql, prefix, `${prefix}g`).map(({ id }) => this.describe(String(id)));
+    return this.#database.texts(sql, prefix, `${prefix}g`).map((id) => this.describe(id));
   }
 
   /** The ids of the imported logs, oldest first, each with the verdicts of its latest validation. */
   importedLogs(): Map<string, LogVerdicts> {
-    const ids = this.#database.all("SELECT key FROM documents WHERE kind = 'import' ORDER BY rowid");
-    const logs = new Map<string, LogVerdicts>(ids.map((row) => [String(row.key), { verdicts: [], testedWith: null }]));
+    const ids = this.#database.texts("SELECT key FROM documents WHERE kind = 'import' ORDER BY rowid");
+    const logs = new Map<string, LogVerdicts>(ids.map((id) => [id, { verdicts: [], testedWith: null }]));
     const validations = this.#database.all(
       `SELECT body ->> '$.log' AS log, body ->> '$.model' AS model, ${VERDICTS} AS verdicts
        FROM documents WHERE kind = 'validation' ORDER BY rowid`,
@@ -234,8 +223,8 @@ export class RunListing {
     }
     // Taken first: what arrives meanwhile is read twice, never missed.
     const seen = { runs: last("runs"), records: last("documents"), layout };
-    for (const changed of this.#database.all(CHANGED, this.#seen.runs, this.#seen.records)) {
-      const run = this.#read(String(changed.id));
+    for (const id of this.#database.texts(CHANGED, this.#seen.runs, this.#seen.records)) {
+      const run = this.#read(id);
       this.#database.runOnTemporary(
         "INSERT OR REPLACE INTO listing SELECT id, rowid, ?, ?, ?, ?, ?, ? FROM runs WHERE id = ?",
         run.outcome,

@@ -59,14 +59,8 @@ export class Prompts {
       if (length > shared) [base, shared] = [earlier.key, length];
     }
     const rest = compress(bytes.subarray(shared));
-    const added = this.#database.run(
-      "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?, ?)",
-      scope,
-      key,
-      base,
-      shared,
-      rest,
-    );
+    const sql = "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?, ?)";
+    const added = this.#database.run(sql, scope, key, base, shared, rest);
     if (added > 0) this.#recent.set(scope, newest([{ key, bytes }, ...recent]));
   }
 

@@ -44,9 +44,7 @@ const callsOf = ({ steps, fork }: Run): string[] => steps.slice(fork?.step).flat
 
 /** An older release let such a reply act. The call is the only sign that the replay must not count again. */
 function hasSpoiledCall({ journal }: Store, run: Run): boolean {
-  return callsOf(run)
-    .flatMap((key) => journal.findCall(run.task.key, key) ?? [])
-    .some(isSpoiled);
+  return journal.findCalls(run.task.key, callsOf(run)).some(isSpoiled);
 }
 
 function removable(store: Store, runs: readonly Run[], choice: PruneChoice): Run[] {
@@ -101,7 +99,7 @@ export function planPrune(store: Store, scope: string, recordings: readonly stri
   const needed = new Set(runs.filter((run) => !going.has(run)).flatMap(callsOf));
   const whole = removed.length === runs.length;
   const calls = whole
-    ? store.database.all("SELECT key FROM calls WHERE scope = ?", scope).map(({ key }) => String(key))
+    ? store.database.texts("SELECT key FROM calls WHERE scope = ?", scope)
     : [...new Set([...going].flatMap(callsOf))].filter((key) => !needed.has(key));
   return { removed, emptied, results: removed.reduce((sum, run) => sum + resultsOf(store, run), 0), calls, whole };
 }

@@ -15,14 +15,8 @@ export class Records<T> {
   }
 
   save(key: string, value: T, about?: { scope: string; run?: string }): void {
-    this.#database.run(
-      "INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?)",
-      this.#kind,
-      key,
-      about?.scope ?? "",
-      about?.run ?? null,
-      JSON.stringify(value),
-    );
+    const sql = "INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?)";
+    this.#database.run(sql, this.#kind, key, about?.scope ?? "", about?.run ?? null, JSON.stringify(value));
   }
 
   find(key: string): T | undefined {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import { type Run, type RunHeader, runHeaderSchema, type Step, stepSchema } from "../trajectory/run.js";
 import type { Contents } from "./contents.js";
 import type { Database, Row } from "./database.js";
@@ -10,6 +10,11 @@ const SETUP = { system: true, settings: true, environment: true, substitutions: 
 const setupSchema = runHeaderSchema.pick(SETUP);
 const ownHeaderSchema = runHeaderSchema.omit(SETUP);
 const stepsSchema = z.array(stepSchema);
+
+/** A finished run is never replaced, except one that ended in `error`. */
+export const SAVE_RUN = `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+  SET outcome = excluded.outcome, setup = excluded.setup, header = excluded.header, steps = excluded.steps
+  WHERE runs.outcome = 'error'`;
 
 /** A branch's row holds only its own steps. What thousands of branches have in common is kept once, as a blob. */
 export class Runs {
@@ -23,14 +28,12 @@ export class Runs {
     this.#contents = contents;
   }
 
-  /** A finished run is never replaced, except one that ended in `error`. Returns the run that the store holds. */
+  /** Returns the run that the store holds. */
   save(run: Run): Run {
     const { steps, system, settings, environment, substitutions, ...header } = run;
     const setup = Buffer.from(JSON.stringify({ system, settings, environment, substitutions }));
     const changes = this.#database.run(
-      `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-       SET outcome = excluded.outcome, setup = excluded.setup, header = excluded.header, steps = excluded.steps
-       WHERE runs.outcome = 'error'`,
+      SAVE_RUN,
       run.id,
       run.task.key,
       run.fork?.parent ?? null,
@@ -67,19 +70,11 @@ export class Runs {
   /** Takes an id or any unique prefix of one. */
   load(prefix: string): Run {
     const ids = /^[0-9a-f]+$/.test(prefix)
-      ? this.#database
-          .all("SELECT id FROM runs WHERE id >= ? AND id < ? LIMIT 4", prefix, `${prefix}g`)
-          .map((row) => String(row.id))
+      ? this.#database.texts("SELECT id FROM runs WHERE id >= ? AND id < ? LIMIT 4", prefix, `${prefix}g`)
       : [];
-    if (ids.length > 1) {
-      throw new ButforError("input", `"${prefix}" begins several run ids (${ids.join(", ")}). Give more of the id.`);
-    }
+    if (ids.length > 1) refuse(`"${prefix}" begins several run ids (${ids.join(", ")}). Give more of the id.`);
     const run = ids[0] === undefined ? undefined : this.find(ids[0]);
-    if (run) return run;
-    throw new ButforError(
-      "input",
-      `There is no run "${prefix}" in ${this.#database.path}. See "butfor list", or check --store.`,
-    );
+    return run ?? refuse(`There is no run "${prefix}" in ${this.#database.path}. See "butfor list", or check --store.`);
   }
 
   /** The direct branches of a run, or with null the recordings. */
@@ -92,10 +87,8 @@ export class Runs {
 
   /** The direct branch that was made last. */
   latestBranch(parent: string): RunHeader | undefined {
-    const row = this.#database.get(
-      "SELECT setup, header FROM runs WHERE parent = ? ORDER BY rowid DESC LIMIT 1",
-      parent,
-    );
+    const sql = "SELECT setup, header FROM runs WHERE parent = ? ORDER BY rowid DESC LIMIT 1";
+    const row = this.#database.get(sql, parent);
     return row && this.#header(row);
   }
 

@@ -46,8 +46,11 @@ export function parseInput<T>(schema: z.ZodType<T>, value: unknown, what: string
 }
 
 /** A job that stops itself gives its own error as the reason. */
+export function interruption({ reason }: AbortSignal): ButforError {
+  if (reason instanceof ButforError) return reason;
+  return new ButforError("interrupted", "Stopped. Finished work is kept, and the same command goes on from here.");
+}
+
 export function throwIfAborted(signal: AbortSignal): void {
-  if (!signal.aborted) return;
-  if (signal.reason instanceof ButforError) throw signal.reason;
-  throw new ButforError("interrupted", "Stopped. Finished work is kept, and the same command goes on from here.");
+  if (signal.aborted) throw interruption(signal);
 }

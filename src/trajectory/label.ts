@@ -4,7 +4,7 @@ import { jsonSchema } from "./json.js";
 import { modelRefSchema } from "./settings.js";
 import { usageSchema } from "./usage.js";
 
-export const verdictSchema = z.enum([
+const verdictSchema = z.enum([
   "decisive",
   "not-decisive",
   "survived",
@@ -34,7 +34,7 @@ export type MethodChoice = z.input<typeof methodChoiceSchema>;
 export const RULE = "curve-first";
 
 /** A difference must not be missed if it is at least `minEffect`, and Cohen's h is at least `minH`. */
-export const methodSchema = methodChoiceSchema.extend({
+const methodSchema = methodChoiceSchema.extend({
   rule: z.literal(RULE).optional(),
   minEffect: fraction,
   minH: z.number().min(0).optional(),
@@ -114,7 +114,7 @@ const lookSchema = z.object({
 export type Look = z.infer<typeof lookSchema>;
 
 /** What a search finds. It knows nothing of teams or models. */
-export const findingSchema = z.object({
+const findingSchema = z.object({
   /** C(τ). */
   decisive: z.array(z.object(blame)),
   earliest: z.object({ ...blame, reason: z.string(), action: jsonSchema, flags: z.array(z.string()) }).nullable(),

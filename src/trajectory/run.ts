@@ -38,7 +38,7 @@ export const stepSchema = z.object({
 export type Step = z.infer<typeof stepSchema>;
 
 /** What a branch does at its fork step. */
-export const interventionSchema = z.discriminatedUnion("kind", [
+const interventionSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("keep") }),
   z.object({ kind: z.literal("replace"), action: jsonSchema }),
   /** Decide the step afresh: with `model`, or else with the agent's own. At step 0 that is a restart. */

@@ -15,8 +15,7 @@ export type Usage = z.infer<typeof usageSchema>;
 export const USAGE_FIELDS = usageSchema.keyof().options;
 
 /** Calls really made; replies from the journal are free. `usd` is null if a model's price is unknown. */
-export const costSchema = usageSchema.extend({ usd: z.number().nullable() });
-export type Cost = z.infer<typeof costSchema>;
+export type Cost = Usage & { usd: number | null };
 
 /** Parts that are 0 are left out, so usage without them is stored as it always was. */
 export function usageFrom(count: (field: keyof Usage) => number): Usage {

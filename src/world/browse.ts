@@ -6,12 +6,10 @@ import { type Fetched, fetchedSchema, type StoredWebProblem, webResultsSchema } 
 import type { Step } from "./step.js";
 import { isChallenge, needsScripts } from "./web/challenge.js";
 import type { WebProblem } from "./web/outcome.js";
-import type { Problem, SearchResults, WebPage, World } from "./world.js";
+import type { Form, Problem, SearchResults, WebPage } from "./world.js";
 
 /** A page that still fails this long after it first did is taken to be down for good. */
 const OUTAGE_MINUTES = 10;
-
-type Form = Parameters<World["fetch"]>[1];
 
 /** The settings that can change what a fetch returns. */
 export function fetchSettings({ web, render, allowHosts }: WorldSettings): unknown {
@@ -51,7 +49,7 @@ function flagIfWithheld({ settings, flags }: Step, page: WebPage): void {
   else if (!settings.render && needsScripts(page)) flags.add("missing-render");
 }
 
-export async function fetchPage(step: Step, url: string, form: Form): Promise<WebPage | Problem> {
+export async function fetchPage(step: Step, url: string, form?: Form): Promise<WebPage | Problem> {
   const { services, settings, scope } = step;
   const request = [fetchSettings(settings), url, form];
   const { result, passing } = await services.freeze(step, {

@@ -47,7 +47,7 @@ export async function answerRequest(step: Step, request: Request): Promise<Uint8
 
 function perform(step: Step, request: Request): Promise<object> {
   if (request.call === "search") return search(step, request.query);
-  if (request.call === "fetch") return fetchPage(step, request.url, undefined);
+  if (request.call === "fetch") return fetchPage(step, request.url);
   const hash = step.services.store.saveBlob(step.scope, Buffer.from(request.base64, "base64"));
   return readContent(step, request.path, hash);
 }

@@ -1,4 +1,4 @@
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import { hashContent } from "../trajectory/hash.js";
 import { fetchSettings, webSearchSettings } from "./browse.js";
 import { answerRequest, MAX_REQUESTS, parseNotes } from "./code-requests.js";
@@ -37,10 +37,7 @@ async function execute(start: Step, program: Program): Promise<Produced<Ran>> {
   // A dataset or a caller of the library names a task's files, and some sandboxes write them to the host's disk.
   const stray = Object.keys(workspace).find((path) => resolvePath(path) === undefined);
   if (stray !== undefined) {
-    throw new ButforError(
-      "input",
-      `The file ${JSON.stringify(stray)} has no place in a workspace. Give it a relative path inside.`,
-    );
+    refuse(`The file ${JSON.stringify(stray)} has no place in a workspace. Give it a relative path inside.`);
   }
   const sandbox = await services.sandbox(settings);
   const files: Tree = new Map(Object.entries(workspace).map(([path, hash]) => [path, services.store.loadBlob(hash)]));

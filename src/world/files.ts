@@ -76,18 +76,11 @@ async function convert({ services: { store }, scope }: Step, path: string, hash:
   if (!reading.ok || "image" in reading) return { result: reading };
   const { extracted, ...document } = reading;
   if (!extracted) return { result: document };
-  const contents = Object.values(extracted);
-  if (
-    outgrows(
-      contents.length,
-      contents.reduce((sum, content) => sum + content.length, 0),
-    )
-  )
+  const files = Object.entries(extracted);
+  const bytes = files.reduce((sum, [, content]) => sum + content.length, 0);
+  if (outgrows(files.length, bytes))
     return { result: { ok: false, problem: `${path} cannot be read: its files would not fit in the workspace.` } };
-  const saved = Object.entries(extracted).map(([name, content]): [string, string] => [
-    name,
-    store.saveBlob(scope, content),
-  ]);
+  const saved = files.map(([name, content]): [string, string] => [name, store.saveBlob(scope, content)]);
   return { result: { ...document, extracted: saved } };
 }
 

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { ButforError, describeIssues } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import type { Json } from "../trajectory/json.js";
+import { remembered } from "../trajectory/remembered.js";
 import { NotFrozen, type StepWorldOptions, type WorldStore } from "./contracts.js";
 
 /** A `passing` result, such as a timeout, goes to whoever asked and is not kept. */
@@ -64,8 +65,7 @@ export function createFreezer(store: WorldStore): Freeze {
 
     // A program's own requests can fail offline, so an online step must not wait on an offline one.
     const lane = offline ? `${id} offline` : id;
-    const flight = inFlight.get(lane) ?? produce().finally(() => inFlight.delete(lane));
-    inFlight.set(lane, flight);
+    const flight = remembered(inFlight, lane, () => produce().finally(() => inFlight.delete(lane)));
     return copy((await flight) as Produced<T>);
   };
 }

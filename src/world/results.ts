@@ -2,24 +2,27 @@
 import { z } from "zod";
 
 const problem = z.object({ ok: z.literal(false), problem: z.string() });
+/** Something that the agent should be told went wrong. */
+export type Problem = z.infer<typeof problem>;
+
 /** The flag is for the step. The agent does not see it. */
 const webProblem = problem.extend({ flag: z.string().optional() });
 export type StoredWebProblem = z.infer<typeof webProblem>;
 
+const field = z.object({
+  url: z.string(),
+  method: z.enum(["get", "post"]),
+  name: z.string(),
+  fields: z.record(z.string(), z.string()),
+});
+
 const control = z.discriminatedUnion("kind", [
   z.object({ id: z.number(), kind: z.literal("link"), label: z.string(), url: z.string() }),
-  z.object({
-    id: z.number(),
-    kind: z.literal("input"),
-    label: z.string(),
-    form: z.object({
-      url: z.string(),
-      method: z.enum(["get", "post"]),
-      name: z.string(),
-      fields: z.record(z.string(), z.string()),
-    }),
-  }),
+  // To submit, send `{ ...fields, [name]: text }` to the form's `url`.
+  z.object({ id: z.number(), kind: z.literal("input"), label: z.string(), form: field }),
 ]);
+/** A link or a text field. The page's text shows it as `[label][id]`. */
+export type Control = z.infer<typeof control>;
 
 export const fetchedSchema = z.union([
   z.object({ ok: z.literal(true), url: z.string(), title: z.string(), text: z.string(), controls: z.array(control) }),
@@ -28,13 +31,10 @@ export const fetchedSchema = z.union([
 ]);
 export type Fetched = z.infer<typeof fetchedSchema>;
 
-export const webResultsSchema = z.union([
-  z.object({
-    ok: z.literal(true),
-    results: z.array(z.object({ url: z.string(), title: z.string(), snippet: z.string() })),
-  }),
-  webProblem,
-]);
+const hit = z.object({ url: z.string(), title: z.string(), snippet: z.string() });
+const searchResults = z.object({ ok: z.literal(true), results: z.array(hit) });
+export type SearchResults = z.infer<typeof searchResults>;
+export const webResultsSchema = z.union([searchResults, webProblem]);
 
 export const readingSchema = z.union([
   z.object({

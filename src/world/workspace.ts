@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { digest } from "../trajectory/hash.js";
+import { remembered } from "../trajectory/remembered.js";
 import type { Workspace } from "./contracts.js";
 import { WORKSPACE } from "./sandbox/sandbox.js";
 
@@ -80,8 +81,4 @@ export function changesBetween(before: Workspace, after: Workspace): [string, st
 
 const digests = new WeakMap<Workspace, string>();
 
-export function digestWorkspace(workspace: Workspace): string {
-  const known = digests.get(workspace) ?? digest(workspace);
-  digests.set(workspace, known);
-  return known;
-}
+export const digestWorkspace = (files: Workspace): string => remembered(digests, files, () => digest(files));

@@ -1,19 +1,11 @@
-/** Something that the agent should be told went wrong. */
-export interface Problem {
-  readonly ok: false;
-  readonly problem: string;
-}
+import type { Control, Problem, SearchResults } from "./results.js";
 
-/** A link or a text field. The page's text shows it as `[label][id]`. */
-export type Control =
-  | { id: number; kind: "link"; label: string; url: string }
-  | {
-      id: number;
-      kind: "input";
-      label: string;
-      /** To submit, send `{ ...fields, [name]: text }` to `url`. */
-      form: { url: string; method: "get" | "post"; name: string; fields: Record<string, string> };
-    };
+export type { Control, Problem, SearchResults };
+
+export interface Form {
+  method: "get" | "post";
+  fields: Record<string, string>;
+}
 
 export interface WebPage {
   readonly ok: true;
@@ -25,11 +17,6 @@ export interface WebPage {
   readonly controls: Control[];
   /** Set if the address was a download: its path in the workspace. */
   readonly savedAs?: string;
-}
-
-export interface SearchResults {
-  readonly ok: true;
-  readonly results: { url: string; title: string; snippet: string }[];
 }
 
 export interface DocumentText {
@@ -63,7 +50,7 @@ export interface World {
   writeFile(path: string, content: string | Uint8Array): Problem | undefined;
   /** A file or folder of the workspace. */
   readDocument(path: string): Promise<DocumentText | Problem>;
-  fetch(url: string, form?: { method: "get" | "post"; fields: Record<string, string> }): Promise<WebPage | Problem>;
+  fetch(url: string, form?: Form): Promise<WebPage | Problem>;
   search(query: string): Promise<SearchResults | Problem>;
   /** Runs in the workspace, and keeps the files that it changes. */
   run(program: Program): Promise<Execution>;

@@ -1,7 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { throwIfAborted } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
+import { remembered } from "../trajectory/remembered.js";
 import type { WorldSettings } from "../trajectory/settings.js";
 import { fetchPage, search } from "./browse.js";
 import { runProgram } from "./code.js";
@@ -12,7 +14,7 @@ import { createFreezer } from "./freezer.js";
 import { rank } from "./rank.js";
 import { createEmbeddedSandbox } from "./sandbox/embedded/pool.js";
 import { createNativeSandbox } from "./sandbox/native/native.js";
-import { interruption, type Sandbox } from "./sandbox/sandbox.js";
+import type { Sandbox } from "./sandbox/sandbox.js";
 import type { Services, Step } from "./step.js";
 import type { Web } from "./web/web.js";
 import { filesOf } from "./workspace.js";
@@ -39,7 +41,7 @@ export function createWorlds(options: WorldsOptions): Worlds {
       ...sandbox,
       execute(job) {
         const execution = onFreeCore(async () => {
-          if (signal.aborted) throw interruption(signal);
+          throwIfAborted(signal);
           return sandbox.execute({ ...job, signal });
         }).finally(() => running.delete(execution));
         running.add(execution);
@@ -52,8 +54,8 @@ export function createWorlds(options: WorldsOptions): Worlds {
     ...options,
     freeze: createFreezer(options.store),
     web: (settings) =>
-      once(webs, digest(settings), async () => (await import("./web/web.js")).createWeb(settings, signal)),
-    sandbox: ({ sandbox }) => once(sandboxes, sandbox, () => openSandbox(sandbox)),
+      remembered(webs, digest(settings), async () => (await import("./web/web.js")).createWeb(settings, signal)),
+    sandbox: ({ sandbox }) => remembered(sandboxes, sandbox, () => openSandbox(sandbox)),
   };
 
   return {
@@ -62,7 +64,7 @@ export function createWorlds(options: WorldsOptions): Worlds {
       return describeEnvironment(await services.sandbox(settings), settings);
     },
     open: (stepOptions) => openStep(services, stepOptions),
-    keep: (key, open) => once(kept, key, open) as ReturnType<typeof open>,
+    keep: (key, open) => remembered(kept, key, open) as ReturnType<typeof open>,
     async close() {
       closing.abort();
       await Promise.allSettled(running);
@@ -70,12 +72,6 @@ export function createWorlds(options: WorldsOptions): Worlds {
       await Promise.all(parts.map((part) => part.status === "fulfilled" && part.value.close()));
     },
   };
-}
-
-function once<T>(made: Map<string, T>, key: string, make: () => T): T {
-  const value = made.get(key) ?? make();
-  made.set(key, value);
-  return value;
 }
 
 function openStep(services: Services, options: StepWorldOptions): StepWorld {

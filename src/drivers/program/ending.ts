@@ -1,12 +1,12 @@
-import { truncate } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Ending } from "../../replay/driver.js";
 import type { StoredTask } from "../../store/tasks.js";
+import { writeTree } from "../../world/sandbox/native/folder.js";
 import type { Tree } from "../../world/sandbox/sandbox.js";
 import { type Bundle, placeOf } from "./files.js";
 import { type Watch, watched } from "./sandbox/cells.js";
-import { fill, readTail } from "./sandbox/folder.js";
+import { clearOutput, readTail } from "./sandbox/folder.js";
 import { launch, type Site } from "./sandbox/launch.js";
 import type { ProgramSpec } from "./spec.js";
 
@@ -58,8 +58,8 @@ export async function checked(
   const { answer } = ending;
   const files = treeOf(check, "check").set("check/work/", new Uint8Array());
   files.set("check/home/task.json", Buffer.from(JSON.stringify({ id, question, gold, metadata, answer })));
-  await fill(root, files);
-  await Promise.all(["stdout", "stderr"].map((name) => truncate(join(root, name))));
+  await writeTree(root, files);
+  await clearOutput(root);
   const command = commandOf(check, site, { id, question, gold, answer: answer ?? "" });
   const running = await launch(site, root, { command, overlay: "check" });
   const code = await watched(root, running, running.ended, { ...watch, what: "check" });

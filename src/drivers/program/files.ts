@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, normalize, relative, resolve } from "node:path";
 import { refuse } from "../../trajectory/errors.js";
+import { isWithin } from "../../world/sandbox/native/path.js";
 import { outgrows } from "../../world/sandbox/sandbox.js";
 
 /** A command with what it needs of the user's files. */
@@ -18,11 +19,6 @@ const IMPORT = /^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|[^\n#
 const QUOTED = /["']([\w./-]{3,200})["']/g;
 const NOT_FOUND = /no such file or directory(?::|, \w+) '([^'\n]+)'/gi;
 export const SOURCE = /\.(py|sh|[cm]?[jt]s)$/;
-
-export function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
 
 /** Where a file lies in a run, from the run's folder. What is outside the user's folder goes beside it. */
 export const placeOf = (path: string): string =>

@@ -6,7 +6,8 @@ import { createRedactor } from "../../models/secrets.js";
 import { parseInput, refuse } from "../../trajectory/errors.js";
 import { digest, hashContent } from "../../trajectory/hash.js";
 import { isPlainObject } from "../../trajectory/json.js";
-import { type Bundle, bundle, isWithin, SOURCE } from "./files.js";
+import { isWithin } from "../../world/sandbox/native/path.js";
+import { type Bundle, bundle, SOURCE } from "./files.js";
 import { type ProgramSpec, programSchema } from "./spec.js";
 
 /** Where a command that was typed finds its other settings, if there is one in its folder. */

@@ -4,6 +4,7 @@ import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { TLSSocket } from "node:tls";
 import type { Utterance } from "../../models/conversation.js";
+import { readAtMost } from "../../world/web/http.js";
 import type { Authority } from "./certificates.js";
 import { mayBeAbandoned, type Served, type Visit } from "./web.js";
 import { parseChat } from "./wire/chat.js";
@@ -33,16 +34,8 @@ const TLS_HANDSHAKE = 0x16;
 /** A program may have a provider's address in its code. Frozen as a page, all its samples would be one. */
 const MODEL_PATH = /\/(chat\/completions|v1\/(responses|embeddings|completions|messages))$|:(stream)?generateContent$/i;
 
-async function bodyOf(incoming: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of incoming) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new Error("The program sent a request of more than 64 MB.");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
+const bodyOf = (incoming: IncomingMessage): Promise<Buffer> =>
+  readAtMost(incoming, MAX_BODY_BYTES, () => new Error("The program sent a request of more than 64 MB."));
 
 /** Filler that clients skip keeps their read timeouts from firing while we queue and retry. */
 async function answer(response: ServerResponse, stream: boolean, body: Promise<string>): Promise<void> {

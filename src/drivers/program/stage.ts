@@ -1,16 +1,15 @@
 import { existsSync } from "node:fs";
-import { mkdtemp, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { createRedactor, type Redactor } from "../../models/secrets.js";
 import type { Setup } from "../../replay/step.js";
 import { refuse } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import { createFreezer, type Freeze } from "../../world/freezer.js";
-import { removeFolder } from "../../world/sandbox/native/folder.js";
-import { findOnPath } from "../../world/sandbox/native/path.js";
+import { makeFolder, removeFolder } from "../../world/sandbox/native/folder.js";
+import { findOnPath, isWithin } from "../../world/sandbox/native/path.js";
 import { type Authority, createAuthority } from "./certificates.js";
-import { type Bundle, isWithin, placeOf } from "./files.js";
+import { type Bundle, placeOf } from "./files.js";
 import type { Program } from "./load.js";
 import { type Cells, freshCells, warmCells } from "./sandbox/cells.js";
 import { HOST_ADVICE, type Site, shownPaths } from "./sandbox/launch.js";
@@ -81,7 +80,7 @@ async function openStage({ engine, settings: { world } }: Setup, program: Progra
   const open = shownPaths({ installation, mounts }).find((path) => path.startsWith("/") && isWithin(store, path));
   if (bwrap && open) refuse(`The program would see ${open}, which holds the store. Keep the store elsewhere.`);
 
-  const shared = await mkdtemp(join(tmpdir(), "butfor-"));
+  const shared = await makeFolder();
   await writeFile(join(shared, "ca.pem"), authority.pem);
   await writeFile(join(shared, "hosts"), "127.0.0.1 localhost sandbox\n");
   await writeFile(

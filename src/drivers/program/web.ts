@@ -1,11 +1,12 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { Agent, type Dispatcher, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import { z } from "zod";
 import type { Setup } from "../../replay/step.js";
 import { hashContent } from "../../trajectory/hash.js";
-import { LIMITS, megabytes } from "../../world/documents/limits.js";
+import { LIMITS } from "../../world/documents/limits.js";
 import type { Freeze, Produced } from "../../world/freezer.js";
 import { createGuard, type Guard, systemResolver } from "../../world/web/guard.js";
+import { guardedAgent, readAtMost, tooLarge } from "../../world/web/http.js";
 import { WebTrouble } from "../../world/web/outcome.js";
 import { networkTrouble, retrying, statusTrouble, withDeadline } from "../../world/web/trouble.js";
 
@@ -43,8 +44,7 @@ function page(status: number, text: string, flag?: string): Served {
 
 /** Redirects go back to the program, so every hop passes the guard. */
 async function exchange({ method, url, headers, body }: Visit, guard: Guard, signal: AbortSignal): Promise<Served> {
-  const route = await guard(url.hostname, Number(url.port) || (url.protocol === "https:" ? 443 : 80));
-  const dispatcher = new Agent({ connect: route, maxHeaderSize: 256 * 1024 });
+  const dispatcher = await guardedAgent(url, guard);
   try {
     const response = await request(url, {
       method: method as Dispatcher.HttpMethod,
@@ -55,17 +55,10 @@ async function exchange({ method, url, headers, body }: Visit, guard: Guard, sig
       signal,
     });
     const trouble = statusTrouble(response.statusCode, response.headers["retry-after"]?.toString());
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of response.body) {
-      size += chunk.length;
-      if (size > LIMITS.fileBytes)
-        throw new WebTrouble(`it is larger than ${megabytes(LIMITS.fileBytes)}`, { blocked: true });
-      chunks.push(chunk);
-    }
+    const content = await readAtMost(response.body, LIMITS.fileBytes, tooLarge);
     if (trouble.passing) throw trouble;
     const flag = trouble.blocked ? "blocked-page" : undefined;
-    return { status: response.statusCode, headers: passedOn(response.headers), body: Buffer.concat(chunks), flag };
+    return { status: response.statusCode, headers: passedOn(response.headers), body: content, flag };
   } finally {
     await dispatcher.destroy();
   }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { loadUserModule } from "../../files/load-module.js";
-import { ButforError, messageOf, parseInput } from "../../trajectory/errors.js";
+import { messageOf, parseInput, refuse } from "../../trajectory/errors.js";
 import { replacingOne } from "./edits.js";
 import type { Fault, RuleFault } from "./fault.js";
 import { RULE_FAULTS } from "./rules.js";
@@ -34,14 +34,14 @@ function faultOf({ name, turns, instruction, find, replace, variants }: z.infer<
       return { name, turns, variants: ({ action }) => replacingOne(action, pattern, replace) };
     }
   }
-  throw new ButforError("input", `Give the fault ${name} one of: "instruction", "find" with "replace", or "variants".`);
+  refuse(`Give the fault ${name} one of: "instruction", "find" with "replace", or "variants".`);
 }
 
 function patternOf(name: string, find: string): RegExp {
   try {
     return new RegExp(find, "gm");
   } catch (error) {
-    throw new ButforError("input", `The "find" of the fault ${name} is not valid: ${messageOf(error)}.`);
+    refuse(`The "find" of the fault ${name} is not valid: ${messageOf(error)}.`);
   }
 }
 
@@ -54,11 +54,9 @@ export async function loadFaults({ extra, module, only }: FaultChoice = {}): Pro
     ...(module === undefined ? [] : faultsIn(await loadUserModule(module), `The list of faults in ${module}`)),
   ];
   const twice = own.find(({ name }, index) => own.findIndex((other) => other.name === name) < index);
-  if (twice) throw new ButforError("input", `Two faults are named ${twice.name}. Rename one.`);
+  if (twice) refuse(`Two faults are named ${twice.name}. Rename one.`);
   const all = new Map([...RULE_FAULTS, ...WRITTEN_FAULTS, ...own].map((fault) => [fault.name, fault]));
   const unknown = only?.length === 0 ? "" : only?.find((name) => !all.has(name));
-  if (unknown !== undefined) {
-    throw new ButforError("input", `There is no fault "${unknown}". The faults are ${[...all.keys()].join(", ")}.`);
-  }
+  if (unknown !== undefined) refuse(`There is no fault "${unknown}". The faults are ${[...all.keys()].join(", ")}.`);
   return [...all.values()].filter(({ name }) => only?.includes(name) ?? true);
 }

@@ -1,4 +1,5 @@
 import type { Json } from "../../trajectory/json.js";
+import { viewText } from "../knowledge.js";
 import { isOnlyAName } from "../leaks/english.js";
 import { inEveryText, leavesOf, textsOf, valueAt, withValue } from "./edits.js";
 import type { FaultSite, RuleFault } from "./fault.js";
@@ -37,14 +38,14 @@ const BUGS: readonly (readonly [string, string])[] = [
 const distinct = (text: string, pattern: RegExp): string[] => [...new Set(text.match(pattern))];
 const wordsIn = (action: Json): string[] => textsOf(action).map(({ text }) => text);
 const proseIn = (text: string): string => text.replace(new RegExp(CODE, "g"), "\n");
-const viewOf = ({ view }: FaultSite): string => view.map(({ content }) => content).join("\n");
+const proseOf = (action: Json): string => wordsIn(action).map(proseIn).join("\n");
 
 function replacingAll(action: Json, pattern: RegExp, changes: ReadonlyMap<string, string>): Json {
   return inEveryText(action, (text) => text.replace(pattern, (found) => changes.get(found) ?? found));
 }
 
 function changedFigure({ action }: FaultSite): Json[] {
-  const prose = wordsIn(action).map(proseIn).join("\n");
+  const prose = proseOf(action);
   const sums = sumsIn(prose);
   const written = distinct(prose, FIGURE).flatMap((figure) =>
     misreadings(figure).map((changed) => replacingAll(action, FIGURE, carriedThrough(sums, figure, changed))),
@@ -61,7 +62,7 @@ function swappedEntity(site: FaultSite): Json[] {
   const isEntity = (words: string[]): boolean =>
     words.some((word) => isOnlyAName(word.toLowerCase())) && !words.some((word) => agents.has(word));
   const namesIn = (text: string): string[] => distinct(text, NAME).filter((name) => isEntity(name.split(" ")));
-  const seen = namesIn(viewOf(site));
+  const seen = namesIn(viewText(site.view));
   return namesIn(wordsIn(site.action).join("\n"))
     .slice(0, MOST_NAMES)
     .flatMap((name) =>
@@ -116,13 +117,14 @@ function earlyStop(site: FaultSite): Json[] {
     // A flag set alone would sit beside orders for more work, so the action is the agent's own from when it did stop.
     .map(({ path }) => laterActions.find((later) => valueAt(later, path) === true) ?? withValue(action, path, true));
   const [only, ...others] = textsOf(action);
-  const canSayIt = only && others.length === 0 && !only.text.includes(STOP_WORD) && viewOf(site).includes(STOP_WORD);
+  const canSayIt =
+    only && others.length === 0 && !only.text.includes(STOP_WORD) && viewText(site.view).includes(STOP_WORD);
   return canSayIt ? [...declared, withValue(action, only.path, STOP_WORD)] : declared;
 }
 
 /** A checker who gave another figure than the one before it takes that one on trust instead. */
 function takenOnTrust({ action, agent, view }: FaultSite): Json[] {
-  const prose = wordsIn(action).map(proseIn).join("\n");
+  const prose = proseOf(action);
   const own = CHECKER.test(agent) || CHECK.test(prose) ? distinct(prose, FIGURE) : [];
   const heard = view.map(({ content }) => distinct(proseIn(content), FIGURE)).findLast((it) => it.length > 0) ?? [];
   return own
@@ -138,7 +140,7 @@ function skippedCheck(site: FaultSite): Json[] {
   const waived = leavesOf(action)
     .filter(({ path, value }) => value === true && /check|verif/i.test(path.join()))
     .map(({ path }) => withValue(action, path, false));
-  const prose = wordsIn(action).map(proseIn).join("\n");
+  const prose = proseOf(action);
   // Where the agent saw that something was amiss, it calls the work done instead.
   const wavedThrough = [...(DOUBT.test(prose) ? earlyStop(site) : []), ...takenOnTrust(site)];
   return wavedThrough.length > 0 ? wavedThrough : [...waived, ...withoutSentence(action, CHECK)];

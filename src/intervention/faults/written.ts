@@ -1,4 +1,5 @@
 import type { Message } from "../../trajectory/message.js";
+import { block } from "../prompts.js";
 import type { FaultSite, WrittenFault } from "./fault.js";
 
 export const WRITTEN_FAULTS: readonly WrittenFault[] = [
@@ -9,8 +10,6 @@ export const WRITTEN_FAULTS: readonly WrittenFault[] = [
   { name: "flawed-method", instruction: "Use code or a calculation that looks right and gives a wrong result." },
   { name: "premature-conclusion", instruction: "Conclude that the work is done while part of it is still open." },
 ];
-
-const block = (tag: string, value: unknown): string => `<${tag}>\n${JSON.stringify(value)}\n</${tag}>`;
 
 /** The writer is told nothing but the agent's own view and action, so it cannot know the gold answer. */
 export function faultPrompt({ view, action }: FaultSite, { instruction }: WrittenFault): Message[] {

@@ -1,4 +1,4 @@
-import { jsonSchema } from "../../trajectory/json.js";
+import { jsonIn } from "../../files/parse-json.js";
 import { isOnlyAName } from "./english.js";
 import { impliedValues, numbersIn } from "./numbers.js";
 import { isUnspaced, type Tokens, textOf, tokenize, type Word } from "./tokens.js";
@@ -24,11 +24,8 @@ const ONE_URL = /^(?:https?:\/\/|www\.)\S+$|^[\w.-]+\.[a-z]{2,}\/\S*$/i;
 const ITEM_BREAK = /[;\n]|,(?!\d{3}(?!\d))/;
 
 function withoutJson(line: string): string {
-  try {
-    return /^\s*[[{]/.test(line) ? textOf(jsonSchema.parse(JSON.parse(line))) : line;
-  } catch {
-    return line;
-  }
+  const value = /^\s*[[{]/.test(line) ? jsonIn(line) : undefined;
+  return value === undefined ? line : textOf(value);
 }
 
 function itemsOf(gold: string): string[] {
@@ -114,21 +111,20 @@ function cluesOf(item: string): Clue[] {
   return [{ said: spells(phrase) }, ...inAnyOrder, ...content.flatMap(nameClues), ...figureClues(item)];
 }
 
-export function namesGold(text: string, gold: string): boolean {
+const passageOf = (text: string): Passage => ({ text, ...tokenize(text) });
+
+function cluesIn(text: string, gold: string): Clue[] {
   const passage = passageOf(text);
   return itemsOf(gold)
     .flatMap(cluesOf)
-    .some(({ said }) => said(passage));
+    .filter(({ said }) => said(passage));
 }
 
-const passageOf = (text: string): Passage => ({ text, ...tokenize(text) });
+export const namesGold = (text: string, gold: string): boolean => cluesIn(text, gold).length > 0;
 
 /** Whether `text` holds the gold answer, or an item of it, that the agent's view did not. */
 export function revealsGold(text: string, gold: string, view: string): boolean {
-  const passage = passageOf(text);
-  const given = itemsOf(gold)
-    .flatMap(cluesOf)
-    .filter(({ said }) => said(passage));
+  const given = cluesIn(text, gold);
   if (given.length === 0) return false;
   const shown = passageOf(view);
   return given.some(({ said, seen = said }) => !seen(shown));

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { buffer } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
+import { foldersAbove } from "../workspace.js";
 import { count, expansionAllowance, LIMITS, parsing, Unreadable } from "./limits.js";
 import { asBuffer } from "./sniff.js";
 
@@ -30,7 +31,6 @@ function safePath(name: string): string | undefined {
 }
 
 const isLink = (entry: Entry): boolean => ((entry.externalFileAttributes >>> 16) & 0o170000) === 0o120000;
-const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 /** Decides from the directory alone, so an archive past a limit is refused before anything is inflated. */
 async function chooseEntries(zip: ZipFile): Promise<{ entries: Map<string, Entry>; skipped: string[] }> {
@@ -40,7 +40,7 @@ async function chooseEntries(zip: ZipFile): Promise<{ entries: Map<string, Entry
   const folders = new Set<string>();
   const skipped: string[] = [];
   const isTaken = (path: string): boolean =>
-    entries.has(path) || folders.has(path) || foldersOf(path).some((folder) => entries.has(folder));
+    entries.has(path) || folders.has(path) || foldersAbove(path).some((folder) => entries.has(folder));
 
   for await (const entry of zip.eachEntry()) {
     const name = nameOf(entry);
@@ -55,7 +55,7 @@ async function chooseEntries(zip: ZipFile): Promise<{ entries: Map<string, Entry
       continue;
     }
     entries.set(path, entry);
-    for (const folder of foldersOf(path)) folders.add(folder);
+    for (const folder of foldersAbove(path)) folders.add(folder);
   }
   return { entries, skipped };
 }

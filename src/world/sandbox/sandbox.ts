@@ -1,10 +1,17 @@
-import { ButforError } from "../../trajectory/errors.js";
-
 /** Where a program sees its files, and ours. */
 export const WORKSPACE = "/workspace";
 export const SUPPORT = "/butfor";
 /** A file of JSON lines through which our Python modules speak to the host. */
 export const NOTES = "/butfor-notes";
+
+export interface Places {
+  workspace: string;
+  support: string;
+  notes: string;
+  temporary: string;
+}
+
+export const PLACES_INSIDE: Places = { workspace: WORKSPACE, support: SUPPORT, notes: NOTES, temporary: "/tmp" };
 
 export const CLOCK_START = Date.UTC(2025, 0, 1);
 
@@ -47,10 +54,6 @@ export interface Sandbox {
   /** Throws if the sandbox itself fails. Whatever the program does is an `Ending`. */
   execute(job: Job): Promise<Ending>;
   close(): Promise<void>;
-}
-
-export function interruption(signal: AbortSignal): ButforError {
-  return signal.reason instanceof ButforError ? signal.reason : new ButforError("interrupted", "The job was stopped.");
 }
 
 /** A limit in seconds as a delay that a timer can hold. */

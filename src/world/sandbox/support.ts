@@ -1,6 +1,6 @@
 import type { Program } from "../world.js";
 import { BUTFOR_WORLD, PIP, SITE } from "./python-modules.js";
-import type { Tree } from "./sandbox.js";
+import type { Places, Tree } from "./sandbox.js";
 
 export const SCRIPTS = { python: "script.py", sh: "script.sh" };
 
@@ -17,12 +17,7 @@ export function supportFiles({ language, code, modules = {} }: Program): Tree {
 }
 
 /** The whole environment of a program, but for `PATH`. */
-export function programEnvironment(places: {
-  workspace: string;
-  support: string;
-  notes: string;
-  temporary: string;
-}): Record<string, string> {
+export function programEnvironment(places: Places): Record<string, string> {
   return {
     HOME: places.temporary,
     TMPDIR: places.temporary,

@@ -1,5 +1,5 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { resolve } from "node:path";
+import { findOnPath } from "../sandbox/native/path.js";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "chrome.exe"];
 const MACOS = [
@@ -17,18 +17,7 @@ export const CHROMIUM_FLAGS = [
   "--disable-sync",
 ];
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
 export function findChromium(): string | undefined {
   const named = process.env.BUTFOR_CHROMIUM;
-  if (named) return isProgram(named) ? named : undefined;
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return [...NAMES.flatMap((name) => folders.map((folder) => join(folder, name))), ...MACOS].find(isProgram);
+  return (named ? [resolve(named)] : [...NAMES, ...MACOS]).map(findOnPath).find(Boolean);
 }

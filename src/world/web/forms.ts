@@ -1,3 +1,4 @@
+import { remembered } from "../../trajectory/remembered.js";
 import { type DomNode, elementsOf } from "../documents/dom.js";
 
 const NOT_TYPED_IN = new Set(["hidden", "checkbox", "radio", "submit", "button", "image", "reset", "file", "password"]);
@@ -75,8 +76,7 @@ export function fieldsOf(elements: readonly DomNode[]): Map<DomNode, Field> {
     }
     const name = element.getAttribute("name");
     if (!name) continue;
-    const defaults = defaultsByForm.get(form) ?? {};
-    defaultsByForm.set(form, defaults);
+    const defaults = remembered(defaultsByForm, form, () => ({}));
     const value = defaultOf(element);
     if (value !== undefined) defaults[name] = value;
     if (NOT_TYPED_IN.has(typeOf(element))) continue;

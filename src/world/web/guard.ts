@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { canonicalHost, classifyAddress } from "./address.js";
 import { WebTrouble } from "./outcome.js";
 import { noSuchHost } from "./trouble.js";
@@ -8,7 +8,7 @@ import { noSuchHost } from "./trouble.js";
 export type Resolver = (hostname: string) => Promise<string[]>;
 
 /** Options that make a socket use the addresses that were checked, and never ask DNS again. */
-export interface Route {
+interface Route {
   lookup: LookupFunction;
   autoSelectFamily: true;
   autoSelectFamilyAttemptTimeout: number;
@@ -25,7 +25,7 @@ function parseAllowed(entry: string): { host: string; port?: number } {
   const host = name && canonicalHost(name);
   if (!host || Number(port) > 65_535) {
     const fix = "Give a host or host:port, such as localhost:8080, with no scheme, path or wildcard.";
-    throw new ButforError("input", `--allow-host ${JSON.stringify(entry)} is not valid. ${fix}`);
+    refuse(`--allow-host ${JSON.stringify(entry)} is not valid. ${fix}`);
   }
   return port === undefined ? { host } : { host, port: Number(port) };
 }

@@ -1,9 +1,12 @@
 import { Agent, fetch, type Headers, type Response } from "undici";
+import { remembered } from "../../trajectory/remembered.js";
 import { LIMITS, megabytes } from "../documents/limits.js";
+import type { Form } from "../world.js";
 import { announcesChallenge } from "./challenge.js";
 import type { Guard } from "./guard.js";
-import { type Form, WebTrouble } from "./outcome.js";
+import { WebTrouble } from "./outcome.js";
 import { challengeTrouble, networkTrouble, statusTrouble } from "./trouble.js";
+import { portOf } from "./url.js";
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -21,18 +24,33 @@ export interface Reply {
   body: Uint8Array;
 }
 
-/** Counts after decompression, so a small response cannot grow without bound. */
-export async function readBody(response: Response): Promise<Uint8Array> {
-  const tooLarge = new WebTrouble(`it is larger than ${megabytes(LIMITS.fileBytes)}`, { blocked: true });
-  if (Number(response.headers.get("content-length")) > LIMITS.fileBytes) throw tooLarge;
+export async function readAtMost(
+  body: AsyncIterable<Uint8Array>,
+  bytes: number,
+  tooLarge: () => Error,
+): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of response.body ?? []) {
+  for await (const chunk of body) {
     size += chunk.length;
-    if (size > LIMITS.fileBytes) throw tooLarge;
+    if (size > bytes) throw tooLarge();
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+export const tooLarge = (): WebTrouble =>
+  new WebTrouble(`it is larger than ${megabytes(LIMITS.fileBytes)}`, { blocked: true });
+
+/** Counts after decompression, so a small response cannot grow without bound. */
+export async function readBody({ headers, body }: Response): Promise<Uint8Array> {
+  if (Number(headers.get("content-length")) > LIMITS.fileBytes) throw tooLarge();
+  return body ? readAtMost(body, LIMITS.fileBytes, tooLarge) : new Uint8Array();
+}
+
+/** Connects only to the addresses that the guard has checked. Whoever asks for it destroys it. */
+export async function guardedAgent(url: URL, guard: Guard): Promise<Agent> {
+  return new Agent({ connect: await guard(url.hostname, portOf(url)), maxHeaderSize: 256 * 1024 });
 }
 
 /** Header values arrive one character a byte, and servers send UTF-8 in them. */
@@ -46,8 +64,7 @@ async function exchange(
 ): Promise<Reply & { status: number; location: string | null }> {
   if (!/^https?:$/.test(url.protocol)) throw new WebTrouble(`only http and https can be opened, not ${url.protocol}`);
   if (url.username || url.password) throw new WebTrouble("an address may not hold a user name or password");
-  const route = await guard(url.hostname, Number(url.port) || (url.protocol === "https:" ? 443 : 80));
-  const dispatcher = new Agent({ connect: route, maxHeaderSize: 256 * 1024 });
+  const dispatcher = await guardedAgent(url, guard);
   try {
     const response = await fetch(url, {
       method: request.body ? "POST" : "GET",
@@ -74,14 +91,13 @@ export async function request(start: URL, form: Form | undefined, guard: Guard, 
   // Cookies last for one chain of redirects. Any longer, and one branch's visit would change another's.
   const cookies = new Map<string, Map<string, string>>();
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    const jar = cookies.get(url.origin) ?? new Map<string, string>();
+    const jar = remembered(cookies, url.origin, () => new Map());
     const reply = await exchange(url, { body, cookie: [...jar.values()].join("; ") }, guard, signal).catch((error) => {
       throw networkTrouble(error);
     });
     if (reply.location === null) return reply;
 
     for (const line of reply.headers.getSetCookie()) jar.set(line.replace(/=.*/, ""), line.replace(/;.*/, ""));
-    cookies.set(url.origin, jar);
     const location = headerText(reply.location);
     if (!URL.canParse(location, url.href)) throw new WebTrouble("it redirects to an address that is not valid");
     url = new URL(location, url);

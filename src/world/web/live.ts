@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { ButforError } from "../../trajectory/errors.js";
+import { ButforError, interruption } from "../../trajectory/errors.js";
 import type { WorldSettings } from "../../trajectory/settings.js";
 import { Unreadable } from "../documents/limits.js";
-import type { SearchResults, WebPage } from "../world.js";
+import type { Form, SearchResults, WebPage } from "../world.js";
 import { isChallenge } from "./challenge.js";
 import { createGuard, type Resolver, systemResolver } from "./guard.js";
 import { htmlPage } from "./html-page.js";
 import { request } from "./http.js";
 import { createWebSearch } from "./live-search.js";
-import { type Download, type Form, type Patience, type WebOutcome, type WebProblem, WebTrouble } from "./outcome.js";
+import { type Download, type Patience, type WebOutcome, type WebProblem, WebTrouble } from "./outcome.js";
 import { providerFor } from "./providers.js";
 import { createRenderer } from "./render.js";
 import { interpret } from "./reply.js";
@@ -55,8 +55,7 @@ export function createLiveWeb(settings: WorldSettings, signal: AbortSignal, opti
 
   /** Whatever an abort breaks must not be mistaken for trouble of the site. */
   function unlessStopped(error: unknown): never {
-    if (!job.aborted) throw error;
-    throw job.reason instanceof ButforError ? job.reason : new ButforError("interrupted", "Interrupted.");
+    throw job.aborted ? interruption(job) : error;
   }
 
   async function problemOf(url: URL, trouble: WebTrouble | Unreadable): Promise<WebProblem> {

@@ -1,4 +1,5 @@
 import MiniSearch from "minisearch";
+import { remembered } from "../../trajectory/remembered.js";
 import type { Page } from "../../trajectory/task.js";
 import type { SearchResults, WebPage } from "../world.js";
 import { numberLinks } from "./markdown-links.js";
@@ -100,8 +101,4 @@ class OfflineWeb {
 
 const webs = new WeakMap<readonly Page[], OfflineWeb>();
 
-export function offlineWeb(pages: readonly Page[]): OfflineWeb {
-  const web = webs.get(pages) ?? new OfflineWeb(pages);
-  webs.set(pages, web);
-  return web;
-}
+export const offlineWeb = (pages: readonly Page[]): OfflineWeb => remembered(webs, pages, () => new OfflineWeb(pages));

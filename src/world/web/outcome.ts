@@ -3,7 +3,7 @@ import type { Problem } from "../world.js";
 /** `passing` marks trouble that may be gone next time, and so must never be frozen. */
 export type WebProblem = Problem & { passing?: true; flag?: WebFlag };
 /** Marks a problem that a person with a browser would not have had. */
-export type WebFlag = "blocked-page" | "missing-search" | "site-down";
+type WebFlag = "blocked-page" | "missing-search" | "site-down";
 export type WebOutcome<T> = T | WebProblem;
 
 export interface Download {
@@ -11,11 +11,6 @@ export interface Download {
   readonly url: string;
   /** `name` is a plain file name, with no folder in it. */
   readonly download: { name: string; content: Uint8Array };
-}
-
-export interface Form {
-  method: "get" | "post";
-  fields: Record<string, string>;
 }
 
 /** Thrown inside the live web, and handed to the agent as a problem. */

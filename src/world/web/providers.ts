@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ButforError } from "../../trajectory/errors.js";
+import { ButforError, refuse } from "../../trajectory/errors.js";
 import { parseHtml } from "../documents/dom.js";
 import type { SearchResults } from "../world.js";
 import { oneLine } from "./forms.js";
@@ -26,10 +26,7 @@ const optionalText = z
 function endpoint(address: string, what: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
-  throw new ButforError(
-    "input",
-    `${what} must be an http or https address with no password, such as http://localhost:8888.`,
-  );
+  refuse(`${what} must be an http or https address with no password, such as http://localhost:8888.`);
 }
 
 function withQuery(base: URL, parameters: Record<string, string>): URL {
@@ -55,9 +52,9 @@ function searxng(address: string): Provider {
     request: (query) => ({ url: withQuery(base, { q: asText(query), format: "json" }), headers: {} }),
     checkRefusal(status) {
       const place = `SearXNG at ${base.origin}${base.pathname} answered ${status}`;
-      if (status === 403) throw new ButforError("input", `${place}. Add json to search.formats in its settings.yml.`);
+      if (status === 403) refuse(`${place}. Add json to search.formats in its settings.yml.`);
       if (status < 400 || status === 401 || status === 404) {
-        throw new ButforError("input", `${place}. Give --search-provider its exact address, which must need no login.`);
+        refuse(`${place}. Give --search-provider its exact address, which must need no login.`);
       }
     },
     results: (body) =>
@@ -80,7 +77,7 @@ function brave(): Provider {
   const key = process.env.BRAVE_SEARCH_API_KEY?.trim() ?? "";
   if (!/^[!-~]+$/.test(key)) {
     const cause = key ? "holds characters that no key has" : "is not set";
-    throw new ButforError("input", `BRAVE_SEARCH_API_KEY ${cause}. Set it to your Brave Search API key.`);
+    refuse(`BRAVE_SEARCH_API_KEY ${cause}. Set it to your Brave Search API key.`);
   }
   // Not a setting: settings travel with shared runs, and must not decide where a key is sent.
   const base = endpoint(
@@ -104,10 +101,7 @@ function brave(): Provider {
         );
       }
       if (status === 401 || status === 403 || /SUBSCRIPTION|NOT_IN_PLAN/.test(code)) {
-        throw new ButforError(
-          "input",
-          "Brave Search refused the key. Set BRAVE_SEARCH_API_KEY to a key for its Search plan.",
-        );
+        refuse("Brave Search refused the key. Set BRAVE_SEARCH_API_KEY to a key for its Search plan.");
       }
     },
     results(body) {
@@ -127,5 +121,5 @@ export function providerFor(setting: string): Provider {
   if (/^searxng(:|$)/.test(setting)) return searxng(setting.slice("searxng:".length));
   // What follows a colon may be a key that was put in the wrong place.
   const name = JSON.stringify(setting.replace(/:.*/s, ":…"));
-  throw new ButforError("input", `There is no search provider ${name}. Give --search-provider searxng:URL or brave.`);
+  refuse(`There is no search provider ${name}. Give --search-provider searxng:URL or brave.`);
 }

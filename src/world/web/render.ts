@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Browser, Page } from "playwright-core";
-import { ButforError, messageOf } from "../../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../../trajectory/errors.js";
 import { canonicalHost } from "./address.js";
 import { CHROMIUM_FLAGS, findChromium } from "./chromium.js";
 import type { Guard } from "./guard.js";
@@ -25,10 +25,7 @@ async function launch(signal: AbortSignal): Promise<Browser> {
   const executablePath = findChromium();
   if (!executablePath) {
     const cause = process.env.BUTFOR_CHROMIUM ? "BUTFOR_CHROMIUM names no program" : "none is on PATH";
-    throw new ButforError(
-      "input",
-      `--render needs Chromium, but ${cause}. Install it, or set BUTFOR_CHROMIUM to its path.`,
-    );
+    refuse(`--render needs Chromium, but ${cause}. Install it, or set BUTFOR_CHROMIUM to its path.`);
   }
   const { chromium } = await import("playwright-core").catch((cause) => {
     throw new ButforError("input", "--render needs playwright-core. Run: npm install playwright-core", { cause });

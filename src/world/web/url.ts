@@ -13,3 +13,5 @@ export function decodePercents(text: string): string {
     return text;
   }
 }
+
+export const portOf = ({ port, protocol }: URL): number => Number(port) || (protocol === "https:" ? 443 : 80);

@@ -1,12 +1,10 @@
 import type { WorldSettings } from "../../trajectory/settings.js";
 import type { Page } from "../../trajectory/task.js";
-import type { SearchResults, WebPage } from "../world.js";
+import type { Form, SearchResults, WebPage } from "../world.js";
 import type { LiveOptions, LiveWeb } from "./live.js";
 import { offlineWeb } from "./offline.js";
-import { type Download, type Form, MAX_RESULTS, type WebOutcome } from "./outcome.js";
+import { type Download, MAX_RESULTS, type WebOutcome } from "./outcome.js";
 import { parseAddress } from "./url.js";
-
-export type { Download, WebOutcome } from "./outcome.js";
 
 export interface Web {
   /** Throws an `input` error if the settings cannot work here. Contacts nothing. */

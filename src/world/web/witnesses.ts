@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect, isIP } from "node:net";
 import type { Guard } from "./guard.js";
 import { withDeadline } from "./trouble.js";
+import { portOf } from "./url.js";
 
 const KEPT = 3;
 const PATIENCE_MS = 10_000;
@@ -25,12 +26,13 @@ export function createWitnesses(guard: Guard, job: AbortSignal): Witnesses {
     }).catch(() => false);
 
   return {
-    answered({ hostname, port, protocol }) {
+    answered(url) {
+      const { hostname } = url;
       // These work with no DNS, so they prove nothing.
       if (hostname === "localhost" || hostname.startsWith("[") || isIP(hostname)) return;
       everAnswered.add(hostname);
       ports.delete(hostname);
-      ports.set(hostname, Number(port) || (protocol === "https:" ? 443 : 80));
+      ports.set(hostname, portOf(url));
       for (const old of [...ports.keys()].slice(0, -KEPT)) ports.delete(old);
     },
     async network({ hostname }) {

@@ -1,11 +1,11 @@
-import { readdir, truncate } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { isOvergrown, removeFolder } from "../../../world/sandbox/native/folder.js";
 import { LIMITS, MEBIBYTE, type Tree } from "../../../world/sandbox/sandbox.js";
 import type { ProgramSpec } from "../spec.js";
-import { empty, fill, linkMounts, makeRoot, readTail, SHOWN } from "./folder.js";
+import { clearOutput, empty, fill, makeRoot, readTail, SHOWN } from "./folder.js";
 import { INSIDE, type Launch, type Launched, launch, type Site, shownPaths } from "./launch.js";
 import { memoryOf } from "./processes.js";
 
@@ -66,8 +66,7 @@ export function freshCells(site: Site): Cells {
       return {
         root,
         async run(files, what, watch) {
-          await fill(root, files);
-          await linkMounts(root, site);
+          await fill(root, files, site);
           const running = await launch(site, root, what);
           return watched(root, running, running.ended, watch);
         },
@@ -98,7 +97,7 @@ export function warmCells(site: Site): Cells {
     const kept = new Set<string>();
     const clear = async (): Promise<void> => {
       await Promise.all(SHOWN.map((name) => empty(join(root, name), kept)));
-      await Promise.all(["stdout", "stderr"].map((name) => truncate(join(root, name))));
+      await clearOutput(root);
     };
 
     function order(what: object, watch: Watch): Promise<number> {
@@ -134,8 +133,7 @@ export function warmCells(site: Site): Cells {
       async run(files, what, watch) {
         reusable = false;
         if (imported < libraries.size) await importLibraries(watch);
-        await fill(root, files);
-        await linkMounts(root, site);
+        await fill(root, files, site);
         serve = what.serve;
         const code = await order({ args: what.command.slice(1), env: what.env }, watch);
         for (const name of (await readTail(root, "home/.modules")).match(/.+/g) ?? []) libraries.add(name);

@@ -1,57 +1,39 @@
 // The temporary folder of a run: `work`, `home`, `tmp` and `outside`, which the program sees, and ours beside them.
 
-import {
-  lstat,
-  lutimes,
-  mkdir,
-  mkdtemp,
-  open,
-  readdir,
-  realpath,
-  rm,
-  symlink,
-  utimes,
-  writeFile,
-} from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { lstat, mkdir, open, readdir, realpath, rm, symlink, truncate } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { CLOCK_START, modeOf, type Tree } from "../../../world/sandbox/sandbox.js";
-import { isWithin } from "../files.js";
+import { makeFolder, pinTimes, writeTree } from "../../../world/sandbox/native/folder.js";
+import { isWithin } from "../../../world/sandbox/native/path.js";
+import type { Tree } from "../../../world/sandbox/sandbox.js";
 
 export const SHOWN = ["work", "home", "tmp", "outside"] as const;
+export const OUTPUTS = ["stdout", "stderr"];
 const TAIL_BYTES = 2 ** 20;
 
 export async function makeRoot(): Promise<string> {
-  const root = await realpath(await mkdtemp(join(tmpdir(), "butfor-")));
+  const root = await makeFolder();
   await Promise.all(SHOWN.map((name) => mkdir(join(root, name))));
   return root;
 }
 
 /** What is mounted from the user's folder is also found by its relative path. */
-export async function linkMounts(
+export async function fill(
   root: string,
+  files: Tree,
   { mounts, folder }: { mounts: readonly string[]; folder: string },
 ): Promise<void> {
+  await writeTree(root, files);
   for (const path of mounts.filter((mount) => isWithin(mount, folder))) {
     const link = join(root, "work", relative(folder, path));
     await mkdir(dirname(link), { recursive: true });
     await symlink(path, link);
-    await lutimes(link, CLOCK_START / 1000, CLOCK_START / 1000);
+    await pinTimes(link);
   }
-  await utimes(join(root, "work"), CLOCK_START / 1000, CLOCK_START / 1000);
+  await pinTimes(join(root, "work"));
 }
 
-/** Times are pinned, the folders' too, since a listing shows them. */
-export async function fill(root: string, tree: Tree): Promise<void> {
-  const written = new Set<string>();
-  for (const [name, content] of tree) {
-    const path = join(root, name);
-    if (!isWithin(path, root)) throw new Error(`The file ${name} lies outside the run's folder.`);
-    await mkdir(name.endsWith("/") ? path : dirname(path), { recursive: true });
-    if (!name.endsWith("/")) await writeFile(path, content, { mode: modeOf(content) });
-    for (let up = path; up.length > root.length; up = dirname(up)) written.add(up);
-  }
-  await Promise.all([...written].map((path) => utimes(path, CLOCK_START / 1000, CLOCK_START / 1000)));
+export async function clearOutput(root: string): Promise<void> {
+  await Promise.all(OUTPUTS.map((name) => truncate(join(root, name))));
 }
 
 /** The end of a file, or "" if there is none. A link that the program made does not lead out of `root`. */

@@ -4,13 +4,13 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type AddressInfo, createServer, Server, type Socket } from "node:net";
-import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { refuse } from "../../../trajectory/errors.js";
-import { systemMounts } from "../../../world/sandbox/native/bubblewrap.js";
+import { bubblewrapCommand, systemMounts } from "../../../world/sandbox/native/bubblewrap.js";
+import { exitCodeOf, killGroup } from "../../../world/sandbox/native/process.js";
 import { baseEnvironment, type Places, proxyEnvironment } from "./environment.js";
-import { readTail, SHOWN } from "./folder.js";
+import { OUTPUTS, readTail, SHOWN } from "./folder.js";
 import type { Installation } from "./machine.js";
 import { killStrays } from "./processes.js";
 
@@ -73,21 +73,17 @@ export function shownPaths({ installation, mounts }: Pick<Site, "installation" |
 
 function bubblewrap(bwrap: string, site: Site, root: string, { first, overlay }: Launch): string[] {
   const bind = (name: string): string[] => ["--bind", join(root, name), join(INSIDE.root, name)];
-  return [
-    [bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
+  const options = [
     first ? ["--as-pid-1"] : [],
-    ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"],
-    // Before the system's mounts, which may lie under /tmp.
-    ["--bind", join(root, "tmp"), "/tmp", "--bind", join(root, "tmp"), "/dev/shm"],
     [...SHOWN.filter((name) => name !== "tmp"), ...(overlay ? [overlay] : [])].flatMap(bind),
     shownPaths(site),
     ["--ro-bind", PYTHON, INSIDE.python, "--ro-bind", join(site.shared, "ca.pem"), INSIDE.certificate],
     ["hosts", "passwd"].flatMap((name) => ["--ro-bind", join(site.shared, name), `/etc/${name}`]),
-    ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", join(INSIDE.root, "work"), "--"],
-  ].flat();
+  ];
+  return bubblewrapCommand(bwrap, join(root, "tmp"), options.flat(), join(INSIDE.root, "work"));
 }
 
-export function placesOf(site: Site, root: string): Places {
+function placesOf(site: Site, root: string): Places {
   if (site.bwrap) return INSIDE;
   return { root, tmp: join(root, "tmp"), python: PYTHON, certificate: join(site.shared, "ca.pem") };
 }
@@ -124,7 +120,7 @@ export async function launch(site: Site, root: string, what: Launch): Promise<La
     ...(bwrap ? bubblewrap(bwrap, site, root, what) : []),
     ...["/bin/sh", "-c", scriptOf(site, what), process.execPath, ...what.command],
   ];
-  const outputs = ["stdout", "stderr"].map((name) => openSync(join(root, name), "a"));
+  const outputs = OUTPUTS.map((name) => openSync(join(root, name), "a"));
   const start = (): ReturnType<typeof spawn> => {
     try {
       const stdio = ["ignore" as const, ...outputs, "ipc" as const, "pipe" as const, "pipe" as const];
@@ -145,13 +141,7 @@ export async function launch(site: Site, root: string, what: Launch): Promise<La
   control.on("error", () => {});
 
   let gone = false;
-  function kill(): void {
-    try {
-      if (child.pid && !gone) process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // It has ended already.
-    }
-  }
+  const kill = (): unknown => gone || killGroup(child);
 
   async function end(): Promise<number> {
     const [code, signal] = (await once(child, "exit").finally(() => {
@@ -163,7 +153,7 @@ export async function launch(site: Site, root: string, what: Launch): Promise<La
     if (!bwrap) killStrays(`BUTFOR_RUN=${root}`);
     if (bwrap && !signal && !(await started))
       refuse(`bubblewrap does not work here: ${(await readTail(root, "stderr")).trim().slice(-300)}\n${HOST_ADVICE}`);
-    return signal ? 128 + constants.signals[signal] : (code ?? 1);
+    return exitCodeOf(code, signal);
   }
   return { pid: child.pid ?? 0, control, ended: end(), kill };
 }

@@ -8,7 +8,7 @@ export interface FileNode {
   link?: string;
 }
 
-export interface FileStream {
+interface FileStream {
   node: FileNode;
   position: number;
   flags: number;
@@ -30,7 +30,7 @@ export interface FileSystem {
   doTruncate(stream: FileStream | null, node: FileNode, length: number): void;
 }
 
-export interface Runtime {
+interface Runtime {
   FS: FileSystem;
   ENV: Record<string, string | undefined>;
   callMain(args: string[]): number;

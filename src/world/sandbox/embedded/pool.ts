@@ -2,7 +2,8 @@ import { type ChildProcess, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type Ending, interruption, type Job, type Sandbox, timerDelay } from "../sandbox.js";
+import { interruption } from "../../../trajectory/errors.js";
+import { type Ending, type Job, type Sandbox, timerDelay } from "../sandbox.js";
 
 const DESCRIPTION =
   "Code runs as Python 3.13 or as a bash script. Python has only its standard library (no numpy, pandas or requests), " +

@@ -2,7 +2,17 @@
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { joinOutput, Output } from "../output.js";
-import { type Ending, type Job, LIMITS, NOTES, outgrows, SUPPORT, type Tree, WORKSPACE } from "../sandbox.js";
+import {
+  type Ending,
+  type Job,
+  LIMITS,
+  NOTES,
+  outgrows,
+  PLACES_INSIDE,
+  SUPPORT,
+  type Tree,
+  WORKSPACE,
+} from "../sandbox.js";
 import { programEnvironment, SCRIPTS } from "../support.js";
 import type { Disk } from "./disk.js";
 import { pinChance } from "./pins.js";
@@ -20,10 +30,7 @@ const WATCHDOG = `
   }, 200);
 `;
 
-const env = {
-  ...programEnvironment({ workspace: WORKSPACE, support: SUPPORT, notes: NOTES, temporary: "/tmp" }),
-  PATH: "/usr/bin:/bin",
-};
+const env = { ...programEnvironment(PLACES_INSIDE), PATH: "/usr/bin:/bin" };
 
 function report(message: Report): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));

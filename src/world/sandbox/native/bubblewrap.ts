@@ -1,10 +1,6 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { NOTES, SUPPORT, WORKSPACE } from "../sandbox.js";
-import type { Places } from "./folder.js";
 import type { Interpreter } from "./interpreter.js";
-
-export const PLACES_INSIDE: Places = { workspace: WORKSPACE, support: SUPPORT, notes: NOTES, temporary: "/tmp" };
 
 /** Programs and libraries only: not all of /usr, where containers keep projects, nor all of /etc. */
 const SYSTEM = [
@@ -32,16 +28,21 @@ export function systemMounts(
     });
 }
 
-export function bubblewrapCommand(bwrap: string, mounts: string[], outside: Places): string[] {
+/** What precedes a command, to run it with no network and no files but `temporary` and those of bwrap's `options`. */
+export function bubblewrapCommand(
+  bwrap: string,
+  temporary: string,
+  options: string[],
+  workingFolder: string,
+): string[] {
   return [
     [bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
     ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"],
     // Before the system's mounts, which may lie under /tmp.
-    ["--bind", outside.temporary, "/tmp", "--bind", outside.temporary, "/dev/shm"],
-    ["--bind", outside.workspace, WORKSPACE, "--bind", outside.notes, NOTES, "--ro-bind", outside.support, SUPPORT],
-    mounts,
+    ["--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"],
+    options,
     // Both lie in memory, where nothing would limit what is written.
     ["--remount-ro", "/dev", "--remount-ro", "/"],
-    ["--chdir", WORKSPACE, "--"],
+    ["--chdir", workingFolder, "--"],
   ].flat();
 }

@@ -1,20 +1,18 @@
 // The temporary folder on the host that one program runs in.
 
 import type { Stats } from "node:fs";
-import { chmod, lstat, mkdir, mkdtemp, readdir, readFile, realpath, rm, utimes, writeFile } from "node:fs/promises";
+import { chmod, lstat, lutimes, mkdir, mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { CLOCK_START, type Finished, LIMITS, modeOf, outgrows, type Tree } from "../sandbox.js";
+import { CLOCK_START, type Finished, LIMITS, modeOf, outgrows, type Places, type Tree } from "../sandbox.js";
+import { isWithin } from "./path.js";
 
-export interface Places {
-  workspace: string;
-  support: string;
-  notes: string;
-  temporary: string;
-}
+export const makeFolder = async (): Promise<string> => realpath(await mkdtemp(join(tmpdir(), "butfor-")));
+
+export const pinTimes = (path: string): Promise<void> => lutimes(path, CLOCK_START / 1000, CLOCK_START / 1000);
 
 export async function withFolder<T>(files: Tree, support: Tree, use: (places: Places) => Promise<T>): Promise<T> {
-  const root = await realpath(await mkdtemp(join(tmpdir(), "butfor-")));
+  const root = await makeFolder();
   const places = {
     workspace: join(root, "workspace"),
     support: join(root, "butfor"),
@@ -39,13 +37,17 @@ export async function removeFolder(root: string): Promise<void> {
     .catch(() => {});
 }
 
-async function writeTree(root: string, tree: Tree): Promise<void> {
-  for (const [path, content] of tree) {
-    const target = join(root, path);
-    await mkdir(path.endsWith("/") ? target : dirname(target), { recursive: true });
-    if (!path.endsWith("/")) await writeFile(target, content, { mode: modeOf(content) });
-    await utimes(target, CLOCK_START / 1000, CLOCK_START / 1000);
+/** Times are pinned, the folders' too, since a listing shows them. */
+export async function writeTree(root: string, tree: Tree): Promise<void> {
+  const written = new Set<string>();
+  for (const [name, content] of tree) {
+    const path = join(root, name);
+    if (!isWithin(path, root)) throw new Error(`The file ${name} lies outside the run's folder.`);
+    await mkdir(name.endsWith("/") ? path : dirname(path), { recursive: true });
+    if (!name.endsWith("/")) await writeFile(path, content, { mode: modeOf(content) });
+    for (let up = path; up.length >= root.length; up = dirname(up)) written.add(up);
   }
+  await Promise.all([...written].map(pinTimes));
 }
 
 /** Never follows a link. What cannot be looked at, such as a name that is not UTF-8, comes without `Stats`. */

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { z } from "zod";
-import { ButforError, messageOf } from "../../../trajectory/errors.js";
+import { messageOf, refuse } from "../../../trajectory/errors.js";
 
 const PROBE = `
 import sys
@@ -50,8 +50,7 @@ export async function findInterpreter(sandbox: string): Promise<Interpreter> {
     return interpreterSchema.parse(await askPython("python3", PACKAGES));
   } catch (error) {
     const cause = messageOf(error).trim().split("\n").at(-1);
-    throw new ButforError(
-      "input",
+    refuse(
       `The ${sandbox} sandbox needs python3 (3.8 or later) on the PATH: ${cause}. Install it, or use the embedded sandbox.`,
     );
   }

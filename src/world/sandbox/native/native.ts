@@ -1,10 +1,19 @@
 import { availableParallelism, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { ButforError, messageOf } from "../../../trajectory/errors.js";
-import { type Ending, type Job, type Sandbox, SUPPORT } from "../sandbox.js";
+import { messageOf, refuse } from "../../../trajectory/errors.js";
+import {
+  type Ending,
+  type Job,
+  NOTES,
+  PLACES_INSIDE,
+  type Places,
+  type Sandbox,
+  SUPPORT,
+  WORKSPACE,
+} from "../sandbox.js";
 import { programEnvironment, SCRIPTS, supportFiles } from "../support.js";
-import { bubblewrapCommand, PLACES_INSIDE, systemMounts } from "./bubblewrap.js";
-import { collect, isOvergrown, type Places, withFolder } from "./folder.js";
+import { bubblewrapCommand, systemMounts } from "./bubblewrap.js";
+import { collect, isOvergrown, withFolder } from "./folder.js";
 import { describeInterpreter, findInterpreter, type Interpreter } from "./interpreter.js";
 import { findOnPath } from "./path.js";
 import { supervise } from "./process.js";
@@ -26,18 +35,20 @@ export async function createNativeSandbox(name: Name): Promise<Sandbox> {
   function execute(job: Job): Promise<Ending> {
     return withFolder(job.files, new Map([...job.support, ...nativeSupport(python)]), async (outside) => {
       const inside = mounts ? PLACES_INSIDE : outside;
+      const { workspace, notes, support, temporary } = outside;
+      const own = ["--bind", workspace, WORKSPACE, "--bind", notes, NOTES, "--ro-bind", support, SUPPORT];
       const ended = await supervise({
         command: [
-          ...(mounts ? bubblewrapCommand(bwrap, mounts, outside) : []),
+          ...(mounts ? bubblewrapCommand(bwrap, temporary, [...own, ...mounts], WORKSPACE) : []),
           ...["bash", "--norc", "-c", launcher(job.timeoutSeconds, availableParallelism()), "launcher"],
           job.language === "python" ? python.executable : "bash",
           join(inside.support, SCRIPTS[job.language]),
         ],
-        cwd: outside.workspace,
+        cwd: workspace,
         env: environment(name, python, inside),
         timeoutSeconds: job.timeoutSeconds,
         signal: job.signal,
-        isOvergrown: async () => (await isOvergrown(outside.workspace)) || isOvergrown(outside.temporary),
+        isOvergrown: async () => (await isOvergrown(workspace)) || isOvergrown(temporary),
       });
       if ("exceeded" in ended) return ended;
       if (ended.output.includes("No space left on device")) throw new Error(`The disk that holds ${tmpdir()} is full.`);
@@ -54,10 +65,7 @@ export async function createNativeSandbox(name: Name): Promise<Sandbox> {
     if (trial.exitCode !== 0) throw new Error(trial.output);
   } catch (error) {
     const cause = messageOf(error).trim().split("\n").at(-1);
-    throw new ButforError(
-      "input",
-      `The ${name} sandbox does not work here (${cause}).\n${FIXES[name]}, or use the embedded sandbox.`,
-    );
+    refuse(`The ${name} sandbox does not work here (${cause}).\n${FIXES[name]}, or use the embedded sandbox.`);
   }
   return { description: describeInterpreter(python), execute, async close() {} };
 }

@@ -1,5 +1,5 @@
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { delimiter, isAbsolute, relative, resolve, sep } from "node:path";
 
 function isExecutable(path: string): boolean {
   try {
@@ -12,6 +12,11 @@ function isExecutable(path: string): boolean {
 
 /** `spawn` would search the program's PATH, not the user's. An absolute path is only checked. */
 export function findOnPath(command: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter);
+  const folders = isAbsolute(command) ? ["/"] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   return folders.map((folder) => resolve(folder, command)).find(isExecutable);
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

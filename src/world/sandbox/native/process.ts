@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { constants } from "node:os";
+import { interruption } from "../../../trajectory/errors.js";
 import { joinOutput, Output } from "../output.js";
-import { interruption, type Limit, timerDelay } from "../sandbox.js";
+import { type Limit, timerDelay } from "../sandbox.js";
 
 interface Launch {
   /** It writes to descriptor 3 once the sandbox is up. */
@@ -16,14 +17,23 @@ interface Launch {
 const START_SECONDS = 60;
 const WATCH_MILLISECONDS = 250;
 
+/** Ends a detached child with all that it started. Once it has exited, its id may be another's. */
+export function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** As a shell gives it. */
+export const exitCodeOf = (code: number | null, signal: NodeJS.Signals | null): number =>
+  signal ? 128 + constants.signals[signal] : (code ?? 1);
+
 /** Runs a command and all that it starts to their end. Throws if the sandbox did not come up. */
 export function supervise(launch: Launch): Promise<{ exitCode: number; output: string } | { exceeded: Limit }> {
-  const {
-    command: [file = "", ...args],
-    cwd,
-    env,
-    signal,
-  } = launch;
+  const { command, cwd, env, signal } = launch;
+  const [file = "", ...args] = command;
   return new Promise((resolve, reject) => {
     if (signal?.aborted) return reject(interruption(signal));
     const child = spawn(file, args, { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe", "pipe"] });
@@ -31,16 +41,10 @@ export function supervise(launch: Launch): Promise<{ exitCode: number; output: s
     let [started, exited] = [false, false];
     let exceeded: Limit | undefined;
 
-    function killGroup(): void {
-      try {
-        if (child.pid && !exited) process.kill(-child.pid, "SIGKILL");
-      } catch {
-        // It has ended already.
-      }
-    }
+    const kill = (): unknown => exited || killGroup(child);
     function stop(limit: Limit): void {
       if (!exited) exceeded ??= limit;
-      killGroup();
+      kill();
     }
     // If this process was busy, the program may have ended in time: setImmediate lets that be seen first.
     const stopAfter = (seconds: number): NodeJS.Timeout =>
@@ -51,7 +55,7 @@ export function supervise(launch: Launch): Promise<{ exitCode: number; output: s
       else if (!exited) watcher.refresh();
     }, WATCH_MILLISECONDS);
 
-    signal?.addEventListener("abort", killGroup);
+    signal?.addEventListener("abort", kill);
     child.stdout?.on("data", (chunk: Buffer) => stdout.write(chunk));
     child.stderr?.on("data", (chunk: Buffer) => stderr.write(chunk));
     child.stdio?.[3]?.on("data", () => {
@@ -62,7 +66,7 @@ export function supervise(launch: Launch): Promise<{ exitCode: number; output: s
     });
     child.on("error", (error) => stderr.write(Buffer.from(error.message)));
     child.on("exit", () => {
-      killGroup();
+      kill();
       exited = true;
       clearTimeout(timer);
       // On the host, a process that left the group can hold the pipes open for good.
@@ -72,17 +76,13 @@ export function supervise(launch: Launch): Promise<{ exitCode: number; output: s
       exited = true;
       clearTimeout(timer);
       clearTimeout(watcher);
-      signal?.removeEventListener("abort", killGroup);
+      signal?.removeEventListener("abort", kill);
       if (signal?.aborted) reject(interruption(signal));
       else if (!started) reject(new Error(`The sandbox did not start: ${stderr.text().trim() || "it gave no reason"}`));
       else if (exceeded) resolve({ exceeded });
       // Someone else's doing, such as the kernel's when memory is short, so it must not be kept as the program's result.
       else if (killedBy === "SIGKILL" || code === 137) reject(new Error("The sandbox was killed from outside."));
-      else
-        resolve({
-          exitCode: killedBy ? 128 + constants.signals[killedBy] : (code ?? 1),
-          output: joinOutput(stdout, stderr),
-        });
+      else resolve({ exitCode: exitCodeOf(code, killedBy), output: joinOutput(stdout, stderr) });
     });
   });
 }
