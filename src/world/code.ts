@@ -40,7 +40,9 @@ async function execute(start: Step, program: Program): Promise<Produced<Ran>> {
     refuse(`The file ${JSON.stringify(stray)} has no place in a workspace. Give it a relative path inside.`);
   }
   const sandbox = await services.sandbox(settings);
-  const files: Tree = new Map(Object.entries(workspace).map(([path, hash]) => [path, services.store.loadBlob(hash)]));
+  // A listing follows the order of writing, which is no part of the frozen result's key.
+  const sorted = Object.entries(workspace).sort(([a], [b]) => (a < b ? -1 : 1));
+  const files: Tree = new Map(sorted.map(([path, hash]) => [path, services.store.loadBlob(hash)]));
   const support = supportFiles(program);
   const asker: Step = { ...start, flags: new Set(), unsteady: false };
 

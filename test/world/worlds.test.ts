@@ -260,6 +260,16 @@ describe("freezing", () => {
     expect([job.counts.frozen, later.counts.frozen]).toEqual([2, 0]);
   });
 
+  test("code finds the same workspace, in whatever order its files were written", async () => {
+    const job = start();
+    const listings = ["ab", "ba"].map(async (names) => {
+      const step = job.open({ scope: names });
+      for (const name of names) step.world.writeFile(name, "");
+      return (await step.python("import os; print(os.listdir())")).output;
+    });
+    expect(await Promise.all(listings)).toEqual(["['a', 'b']\n", "['a', 'b']\n"]);
+  });
+
   test("what one branch does to a result reaches no other", async () => {
     const job = start();
     const first = await job.open({ offline: true }).world.search("otters");
