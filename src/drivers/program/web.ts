@@ -4,7 +4,9 @@ import { z } from "zod";
 import type { Setup } from "../../replay/step.js";
 import { hashContent } from "../../trajectory/hash.js";
 import { LIMITS } from "../../world/documents/limits.js";
+import { readDocument } from "../../world/documents/read.js";
 import type { Freeze, Produced } from "../../world/freezer.js";
+import { announcesChallenge, isChallenge } from "../../world/web/challenge.js";
 import { createGuard, type Guard, systemResolver } from "../../world/web/guard.js";
 import { guardedAgent, readAtMost, tooLarge } from "../../world/web/http.js";
 import { WebTrouble } from "../../world/web/outcome.js";
@@ -42,6 +44,12 @@ function page(status: number, text: string, flag?: string): Served {
   return { status, headers: { "content-type": "text/plain; charset=utf-8" }, body: Buffer.from(text), flag };
 }
 
+async function showsChallenge({ headers, body }: Served): Promise<boolean> {
+  if (announcesChallenge({ get: (name) => headers[name]?.toString() ?? null })) return true;
+  const shown = /html/i.test(String(headers["content-type"])) ? await readDocument("page.html", body) : null;
+  return shown !== null && "text" in shown && isChallenge({ title: "", ...shown });
+}
+
 /** Redirects go back to the program, so every hop passes the guard. */
 async function exchange({ method, url, headers, body }: Visit, guard: Guard, signal: AbortSignal): Promise<Served> {
   const dispatcher = await guardedAgent(url, guard);
@@ -57,8 +65,8 @@ async function exchange({ method, url, headers, body }: Visit, guard: Guard, sig
     const trouble = statusTrouble(response.statusCode, response.headers["retry-after"]?.toString());
     const content = await readAtMost(response.body, LIMITS.fileBytes, tooLarge);
     if (trouble.passing) throw trouble;
-    const flag = trouble.blocked ? "blocked-page" : undefined;
-    return { status: response.statusCode, headers: passedOn(response.headers), body: content, flag };
+    const served = { status: response.statusCode, headers: passedOn(response.headers), body: content };
+    return { ...served, flag: trouble.blocked || (await showsChallenge(served)) ? "blocked-page" : undefined };
   } finally {
     await dispatcher.destroy();
   }
@@ -75,7 +83,7 @@ export function mayBeAbandoned(visit: Visit): boolean {
   return Boolean(visit.headers["sec-fetch-dest"] ? partOf(visit) : visit.headers.referer);
 }
 
-async function fetchLive(visit: Visit, allowHosts: readonly string[], signal: AbortSignal): Promise<Served> {
+export async function fetchLive(visit: Visit, allowHosts: readonly string[], signal: AbortSignal): Promise<Served> {
   const guard = createGuard(allowHosts, systemResolver);
   const attempt = (deadline: AbortSignal): Promise<Served> =>
     exchange(visit, guard, deadline).catch((error: unknown) => Promise.reject(networkTrouble(error)));
