@@ -79,6 +79,8 @@ export interface Job extends Engine {
   readonly concurrency: number;
   readonly budget?: Budget;
   approve(estimate: Estimate): Promise<void>;
+  /** Such a model, as the simulated one, keeps no call waiting. */
+  isInProcess(model: ModelRef): boolean;
   /** Does a unit of work: in this process, unless the job has a queue. */
   readonly dispatch: Dispatch;
   /** Stops all of the job's work with this error. */
@@ -142,6 +144,7 @@ export async function withJob<T>(options: JobOptions, work: (job: Job) => Promis
         admit: pLimit(2 * concurrency),
         findSystem: (ref, given = consent) => options.findSystem(ref, given),
         approve: options.approve ?? (async (): Promise<void> => {}),
+        isInProcess: ({ id }) => options.findModel?.(id, 1) !== undefined,
         fail: (error) => controller.abort(error),
         dispatch: (unit, _scope, input, here) => here?.() ?? unit.run(job, input),
         listen: (listener) => void listeners.push(listener),

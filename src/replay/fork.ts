@@ -90,9 +90,24 @@ export function forkIds(seed: number, run: Run, fork: Fork): RunIds {
   );
 }
 
+const seedOf = ({ seed }: Engine, run: Run, fork: Fork): number =>
+  fork.seed ?? deriveSeed(firstIdOf(forkIds(seed, run, fork)));
+
+export type Play = (engine: Engine, parent: Restored, fork: Fork) => Promise<Concluded>;
+
+/** It stores no run. Another process that is playing from the same seed goes first, and leaves its calls. */
+export const playFork: Play = (engine, parent, fork) => {
+  const { run, task } = parent;
+  const { step, intervention, settings = run.settings } = fork;
+  const seed = seedOf(engine, run, fork);
+  const setup = { engine, task, settings, environment: run.environment, seed, keepPrompts: false, offline: false };
+  const play = (): Promise<Concluded> => playFrom(parent, { ...setup, priority: priorityOf(run) }, step, intervention);
+  return fork.seed === undefined ? play() : engine.store.claims.hold(`seed ${seed}`, engine, play);
+};
+
 /** One sample of what follows an intervention. Its id and seed derive from its inputs, so it is paid for once. */
-export async function forkRun(engine: Engine, parent: Restored, fork: Fork): Promise<Run> {
-  const { run, system, task } = parent;
+export async function forkRun(engine: Engine, parent: Restored, fork: Fork, play = playFork): Promise<Run> {
+  const { run, system } = parent;
   const { step, intervention, sample, settings = run.settings } = fork;
   checkForkable(run);
   // A run rebuilt from a log may stop before its team would, and can then be taken up at its end.
@@ -100,27 +115,14 @@ export async function forkRun(engine: Engine, parent: Restored, fork: Fork): Pro
   requireConsent(engine, parent, settings);
   await checkUnchanged(engine, parent);
   const ids = forkIds(engine.seed, run, fork);
-  const seed = fork.seed ?? deriveSeed(firstIdOf(ids));
-  const { environment } = run;
-  const setup = {
-    engine,
-    task,
-    settings,
-    environment,
-    seed,
-    priority: priorityOf(run),
-    keepPrompts: false,
-    offline: false,
-  };
-  const play = (): Promise<Concluded> => playFrom(parent, setup, step, intervention);
   const branch = await findOrRun(engine, ids, isUnchanged(engine, system), async () => ({
     ...run,
     ...ids,
     system: refOf(system, run.system.options, run.system.path),
     settings,
-    seed,
+    seed: seedOf(engine, run, fork),
     fork: { parent: run.id, step, intervention, sample },
-    ...(await (fork.seed === undefined ? play() : engine.store.claims.hold(`seed ${seed}`, engine, play))),
+    ...(await play(engine, parent, fork)),
   }));
   warnOfOtherModel(engine, run, branch);
   return branch;

@@ -4,6 +4,7 @@ import type { Corrector } from "../intervention/corrector.js";
 import { Critic, flagsOf, GIVEN_CRITIQUE } from "../intervention/critic.js";
 import type { Job } from "../job/job.js";
 import type { Stored } from "../job/model-choice.js";
+import type { Play } from "../replay/fork.js";
 import { proveRecording } from "../replay/prove.js";
 import { keepReadable } from "../replay/reading.js";
 import { runId } from "../replay/record.js";
@@ -91,8 +92,8 @@ export function labelId(seed: number, { restored, maxCalls, ...plan }: LabelPlan
   return runId(seed, restored.run.id, withoutAddresses(plan));
 }
 
-/** Who is told of a search while it goes on. */
-export type Onlookers = Pick<SearchOptions, "onProgress" | "watch">;
+/** Who is told of a search while it goes on. `play` plays the replays that it asks for and the store lacks. */
+export type Onlookers = Pick<SearchOptions, "onProgress" | "watch"> & { play?: Play | undefined };
 
 /** Labels one run and stores the label. Every replay and call is stored too, so doing it again costs nothing. */
 export async function labelRun(job: Job, plan: LabelPlan, onlookers?: Onlookers): Promise<Label> {
@@ -105,7 +106,7 @@ export function labelWithDoubts(job: Job, plan: LabelPlan, onlookers: Onlookers 
   return job.store.claims.hold(claim, job, () => searchAndStore(job, plan, onlookers));
 }
 
-async function searchAndStore(job: Job, plan: LabelPlan, onlookers: Onlookers): Promise<Evidence> {
+async function searchAndStore(job: Job, plan: LabelPlan, { play, ...onlookers }: Onlookers): Promise<Evidence> {
   const { restored, settings, method, correctorModel, gold, suspects } = plan;
   const { run } = restored;
   const model = correctorModel ?? settings.model;
@@ -114,7 +115,7 @@ async function searchAndStore(job: Job, plan: LabelPlan, onlookers: Onlookers): 
   );
   const critic = new Critic(job, restored, { model, temperature: settings.temperature, gold, critiques });
   await proveRecording(job, restored);
-  const replays = replaysOf(job, restored, settings);
+  const replays = replaysOf(job, restored, settings, play);
   const probes: Usage[] = [];
   const id = labelId(job.seed, plan);
   // A finished label is never cut back.

@@ -7,6 +7,7 @@ import { carryOut, type Plan, type Workflow } from "../job/workflow.js";
 import { choiceAt } from "../replay/edit.js";
 import { refuse } from "../trajectory/errors.js";
 import type { Label } from "../trajectory/label.js";
+import { Ahead } from "./ahead.js";
 import { Forecast } from "./forecast.js";
 import { listRuns } from "./inspect.js";
 import { draftLabel, type LabelPlan, planLabel } from "./label-plan.js";
@@ -31,10 +32,10 @@ async function planFor(job: Job, id: string, request: Omit<LabelRequest, "runs">
 }
 
 /** `detailed` reports progress by step, for a job with only this run. */
-function labelPlanned(job: Job, plan: LabelPlan, detailed: boolean, watch?: Onlookers["watch"]): Promise<Label> {
+function labelPlanned(job: Job, plan: LabelPlan, detailed: boolean, { watch, play }: Onlookers = {}): Promise<Label> {
   const total = plan.restored.run.length;
   const onProgress = (done: number): void => job.emit({ type: "progress", activity: "Testing steps", done, total });
-  return labelRun(job, plan, detailed ? { onProgress, watch } : {});
+  return labelRun(job, plan, { play, ...(detailed && { onProgress, watch }) });
 }
 
 const oneLabelSchema = z.object({ run: z.string(), request: labelRequestSchema, detailed: z.boolean() });
@@ -87,18 +88,19 @@ export async function planLabels(
     estimate,
     async run(): Promise<Labelled> {
       const detailed = scopes.size === 1;
+      const ahead = new Ahead(job);
       const labelOne = ([run, scope]: [string, string]): Promise<Label> => {
-        const plan = kept.get(run);
+        const ready = kept.get(run);
         kept.delete(run);
-        return job.dispatch(
-          labelUnit,
-          scope,
-          { run, request, detailed },
-          plan && (() => labelPlanned(job, plan, detailed, watch)),
-        );
+        return job.dispatch(labelUnit, scope, { run, request, detailed }, async () => {
+          const plan = ready ?? (await planFor(job, run, request));
+          return ahead.during(plan, (play) => labelPlanned(job, plan, detailed, { watch, play }));
+        });
       };
       const pace = paceOf(job, estimate, scopes.size - finished.size);
       const { results: labels, complete } = await each(job, "Labelling", [...scopes], labelOne, pace);
+      // A replay that was drawn ahead may have left a call in flight.
+      await job.models.settled();
       return {
         labels,
         errors: labels.reduce((sum, { errors, certified }) => sum + (certified ? 0 : errors), 0),

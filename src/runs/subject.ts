@@ -1,6 +1,6 @@
 import type { Sample, Subject } from "../decisive/subject.js";
 import type { Engine } from "../replay/engine.js";
-import { forkRun, withSharedSeed } from "../replay/fork.js";
+import { forkRun, type Play, withSharedSeed } from "../replay/fork.js";
 import type { Restored } from "../replay/restore.js";
 import { doubtsOf, isExact, ownFlags } from "../trajectory/flags.js";
 import { digest } from "../trajectory/hash.js";
@@ -31,7 +31,7 @@ export function saidIn(run: Run, from: number): Pick<Sample, "said"> {
   return { said: { hash: digest(decided), opening: digest(decided[0]), longest: longestText(decided) } };
 }
 
-export function replaysOf(engine: Engine, restored: Restored, settings: Settings): Replays {
+export function replaysOf(engine: Engine, restored: Restored, settings: Settings, play?: Play): Replays {
   const asked = new Map<string, { usage: Usage; outcome: Outcome; doubts: string[] }>();
   const { steps } = restored.run;
   let calls = 0;
@@ -48,7 +48,7 @@ export function replaysOf(engine: Engine, restored: Restored, settings: Settings
     doubts: () => [...asked.values()].filter(({ outcome }) => outcome === "failure").map(({ doubts }) => doubts),
     async sample(step, intervention, sample) {
       const fork = withSharedSeed(engine.seed, restored, { step, intervention, sample, settings });
-      const run = await forkRun(engine, restored, fork);
+      const run = await forkRun(engine, restored, fork, play);
       const { id, usage, outcome } = run;
       const doubts = doubtsOf(ownFlags(run));
       calls += usage.modelCalls - (asked.get(id)?.usage.modelCalls ?? 0);

@@ -5,6 +5,7 @@ import { forkRun } from "../../src/replay/fork.js";
 import { restore } from "../../src/replay/restore.js";
 import { label } from "../../src/runs/label.js";
 import { armsOf, type Label } from "../../src/trajectory/label.js";
+import type { Run } from "../../src/trajectory/run.js";
 import { startSimEndpoint } from "../support/sim-endpoint.js";
 import { atLeast, atMost, type BenchOptions, inJob, inScratch, sum } from "./measure.js";
 import type { BenchReport } from "./report.js";
@@ -19,10 +20,15 @@ async function failuresOfBoth(job: Job, count: number, model?): Promise<string[]
   return ids;
 }
 
-/** The calls of replays that no arm of the label counts. */
-function uncountedCalls(job: Job, label: Label): number {
-  const counted = new Set(armsOf(label).flatMap(({ runs }) => runs));
-  return sum(job.store.runs.list(label.run).map(({ id, usage }) => (counted.has(id) ? 0 : usage.modelCalls)));
+/** The calls that labels count, each once: those of their arms' replays, and their correctors'. */
+export function countedCalls({ store }: Job, labels: readonly Label[]): number {
+  const replays = new Set(labels.flatMap(armsOf).flatMap(({ runs }) => runs));
+  const callsOf = ({ steps, fork }: Run): string[] => steps.slice(fork?.step).flatMap(({ calls }) => calls);
+  const ofReplays = new Set([...replays].flatMap((id) => callsOf(store.runs.load(id))));
+  const ofCorrectors = labels.map(
+    ({ run, usage }) => usage.modelCalls - sum(store.runs.list(run).map((replay) => replay.usage.modelCalls)),
+  );
+  return ofReplays.size + sum(ofCorrectors);
 }
 
 /** How well labelling keeps a slow endpoint busy. */
@@ -36,7 +42,7 @@ export function endpoint({ seed, runs = 20 }: BenchOptions): Promise<BenchReport
       return await inJob({ store, seed, concurrency: IN_FLIGHT }, async (job) => {
         const { labels, cost } = await label(job, { runs: ids, baseUrl: slow.url });
         const { busyMs, spanMs } = slow.stats();
-        const wasted = sum(labels.map((found) => uncountedCalls(job, found)));
+        const wasted = cost.modelCalls - countedCalls(job, labels);
         return {
           measures: [
             atLeast("endpoint busy, %", (100 * busyMs) / (IN_FLIGHT * spanMs), 85),

@@ -46,7 +46,8 @@ describe("a job over HTTP", () => {
     const json = async (args) => JSON.parse((await butfor([...args, "--store", store, "--json"])).stdout);
     const { runs } = await json(recording(server.url));
     failed = runs.find(({ outcome }) => outcome === "failure").id;
-    const { labels } = await json(labelling(failed, server.url));
+    // Under a budget nothing is drawn ahead, so these are the calls that the label needs.
+    const { labels } = await json([...labelling(failed, server.url), "--max-calls", 1e6]);
     clean = { runs, labels: withoutAddresses(labels), calls: server.stats().answered };
     expect(labels.some(({ earliest }) => earliest !== null)).toBe(true);
   });
@@ -87,7 +88,8 @@ describe("a job over HTTP", () => {
     expect(kills).toBe(KILLS);
     expect([outputs[0].runs, withoutAddresses(outputs[1].labels)]).toEqual([clean.runs, clean.labels]);
     const { answered, repeats } = endpoint.stats();
-    expect(answered - repeats).toBe(clean.calls);
+    expect(answered - repeats).toBeGreaterThanOrEqual(clean.calls);
+    expect(answered - repeats).toBeLessThan(1.07 * clean.calls);
     expect(repeats).toBeLessThanOrEqual(KILLS * CONCURRENCY);
   });
 
