@@ -3,6 +3,7 @@ import { attributionJudge } from "./attribution.js";
 import { faultWriter } from "./fault-writer.js";
 import { inventor } from "./inventor.js";
 import { paraphraser } from "./paraphraser.js";
+import { inReadingOrder } from "./reading/order.js";
 import { findCued, type Reply, type Responder, refusal } from "./responder.js";
 import { critic } from "./reviewers/critic.js";
 import { informedCritic } from "./reviewers/informed-critic.js";
@@ -30,7 +31,7 @@ const JSON_REQUEST = "Reply with one JSON object";
 /** The whole simulated model. */
 export function respond(prompt: readonly Message[], seed: number, settings: Settings): Reply {
   const end = prompt.findIndex(({ content }) => content.startsWith(JSON_REQUEST));
-  const messages = end < 0 ? prompt : prompt.slice(0, end);
+  const messages = inReadingOrder(end < 0 ? prompt : prompt.slice(0, end));
   const found = findCued(RESPONDERS, messages);
   if (!found) throw refusal();
   return found.part.respond({ messages, cued: found.cued, seed: settings.temperature === 0 ? 0 : seed, settings });

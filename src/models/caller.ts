@@ -1,9 +1,10 @@
 import type { z } from "zod";
 import { InvalidAction } from "../trajectory/errors.js";
 import { deriveSeed, digest } from "../trajectory/hash.js";
-import type { Message } from "../trajectory/message.js";
+import { type Message, withSystemText } from "../trajectory/message.js";
 import type { Call, Caller } from "./contracts.js";
 import { type Conversation, isPlain, transcriptOf } from "./conversation.js";
+import type { ObjectOptions } from "./model.js";
 import { readReply, withoutThinking } from "./read-reply.js";
 import { formatOf, type ReplyFormat } from "./reply-format.js";
 
@@ -45,13 +46,17 @@ export function createCaller(callerSeed: number, ask: Ask): Caller {
       return listed(sent, ask(sent, seedFor(request, times), format, isPlain(conversation) ? undefined : conversation));
     },
     text: async (messages) => withoutThinking((await call([...messages])).reply),
-    async object<T>(messages: readonly Message[], schema: z.ZodType<T>, { attempts = 3 } = {}): Promise<T> {
+    async object<T>(messages: readonly Message[], schema: z.ZodType<T>, options: ObjectOptions = {}): Promise<T> {
+      const { attempts = 3, schemaFirst, literalKeys } = options;
       const format = formatOf(schema);
-      let sent: Message[] = [...messages, { role: "user", content: format.instruction }];
+      let sent: Message[] = schemaFirst
+        ? withSystemText(messages, format.instruction)
+        : [...messages, { role: "user", content: format.instruction }];
       for (let attempt = 1; ; attempt++) {
         const { reply, flags } = await call(sent, format);
         // Only a run of format 1 that is being checked meets a cut reply here.
-        const reading = readReply(reply, schema, { wrapped: format.wrapped, cut: flags.includes("reply-cut") });
+        const cut = flags.includes("reply-cut");
+        const reading = readReply(reply, schema, { wrapped: format.wrapped, cut, literalKeys });
         if ("value" in reading) return reading.value;
         if (!(attempt < attempts)) {
           throw new InvalidAction(

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type JsonObject, jsonObjectSchema } from "../trajectory/json.js";
-import type { Message } from "../trajectory/message.js";
+import { type Message, withSystemText } from "../trajectory/message.js";
 
 /** `arguments` is kept as the model wrote it, which may not be JSON. */
 export const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
@@ -82,7 +82,5 @@ export function transcriptOf({ messages, tools }: Conversation): Message[] {
   const said = messages.map(asMessage);
   if (tools === undefined) return said;
   const listed = `Tools:\n${tools.map((tool) => JSON.stringify(tool.function ?? tool)).join("\n")}`;
-  const [first, ...rest] = said;
-  if (first?.role !== "system") return [{ role: "system", content: listed }, ...said];
-  return [{ role: "system", content: `${first.content}\n\n${listed}` }, ...rest];
+  return withSystemText(said, listed);
 }

@@ -21,13 +21,17 @@ export function withoutThinking(reply: string, opening = /^\s*<(think)>/): strin
 }
 
 /** The one value in a reply that satisfies `schema`. `cut` says that the server ended the reply at a limit. */
-export function readReply<T>(reply: string, schema: z.ZodType<T>, how: { wrapped: boolean; cut: boolean }): Reading<T> {
+export function readReply<T>(
+  reply: string,
+  schema: z.ZodType<T>,
+  how: { wrapped: boolean; cut: boolean; literalKeys?: boolean },
+): Reading<T> {
   const text = withoutThinking(reply, /^\s*<(think|thinking|reasoning)>/);
   const whole = jsonIn(text);
   // What was cut off may have been a correction of what came before, or the rest of a number.
   if (how.cut && (whole === undefined || typeof whole === "number")) return CUT_OFF;
   if (whole !== undefined && !Array.isArray(whole)) return check(whole, schema, how.wrapped);
-  const found = findJson(text);
+  const found = findJson(text, how.literalKeys);
   if (found === "unfinished") return CUT_OFF;
   const readings = (whole === undefined ? found : [whole]).map((value) =>
     value === undefined ? { problem: "its JSON has a syntax error" } : check(value, schema, how.wrapped),

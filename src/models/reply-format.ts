@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../trajectory/json.js";
 
 /** How a reply that satisfies a zod schema is asked for. */
 export interface ReplyFormat {
-  /** The request's last message, whatever the server can enforce. */
+  /** Stands in the prompt, whatever the server can enforce. */
   instruction: string;
   /** The value is no object, so it is asked for as `{"value": …}`. */
   wrapped: boolean;

@@ -7,7 +7,7 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|“[^”]*”|\
 const UNCLOSED = new Set(['"', "'", "“", "/*"]);
 
 /** The outermost JSON values in a text, with undefined for each that cannot be read. */
-export function findJson(text: string): unknown[] | "unfinished" {
+export function findJson(text: string, literalKeys = false): unknown[] | "unfinished" {
   const values: unknown[] = [];
   for (let from = 0; ; ) {
     OPENING.lastIndex = from;
@@ -15,7 +15,7 @@ export function findJson(text: string): unknown[] | "unfinished" {
     if (start === undefined) return values;
     const span = readSpan(text, start);
     if (!span) return "unfinished";
-    values.push(tidied(span.tokens));
+    values.push(tidied(span.tokens, literalKeys));
     from = span.end;
   }
 }
@@ -53,8 +53,8 @@ function shielded(token: string, isKey: boolean): string {
 }
 
 /** The repairer also makes up missing values and drops the dots of [1, ...], so only a repair of notation is taken. */
-function tidied(tokens: readonly string[]): unknown {
-  const text = tokens.map((token, index) => shielded(token, tokens[index + 1] === ":")).join(" ");
+function tidied(tokens: readonly string[], literalKeys: boolean): unknown {
+  const text = tokens.map((token, index) => shielded(token, !literalKeys && tokens[index + 1] === ":")).join(" ");
   try {
     const json = jsonrepair(text);
     return outlineOf(readSpan(json, 0)?.tokens ?? []) === outlineOf(tokens) ? jsonIn(json) : undefined;

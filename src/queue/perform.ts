@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { LimitFunction } from "p-limit";
 import { type JobOptions, withJob } from "../job/job.js";
-import type { System } from "../replay/system.js";
+import { atVersion, type System } from "../replay/system.js";
 import { type Bundle, moveScorer, trackChanges, unpackTask } from "../store/bundle.js";
 import { Consent } from "../store/consent.js";
 import { ButforError, messageOf } from "../trajectory/errors.js";
@@ -47,7 +47,7 @@ const MOST_STALLS = 5;
 
 function systemFor({ systems }: Workshop, { name, version }: Order["system"]): System {
   const named = systems.filter((system) => system.name === name);
-  const system = named.find((candidate) => candidate.version === version);
+  const system = named.find((candidate) => atVersion(candidate, version).version === version);
   if (system) return system;
   const has = named.length > 0 ? `version ${named.map((other) => other.version).join(" and ")}` : "no such system";
   throw new ButforError(

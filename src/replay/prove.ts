@@ -7,7 +7,7 @@ import { requireConsentToCheck } from "./consent.js";
 import { judge } from "./outcome.js";
 import { offlineSetup, type Restored } from "./restore.js";
 import type { Services } from "./services.js";
-import type { System } from "./system.js";
+import { atVersion, type System } from "./system.js";
 
 // A job opens its store anew, so a run is checked once a job: a closure or a file may change between two.
 const checked = new WeakMap<Store, Map<string, Promise<string | null>>>();
@@ -40,7 +40,7 @@ export function changeIn(engine: Services, system: System, run: Run): Promise<st
     // Built-in teams and programs have no fingerprint: their version stands for their code.
     if (run.pruned) return run.system.fingerprint === system.driver().fingerprint() ? null : "its steps were pruned";
     const task = engine.store.tasks.load(run.task.key);
-    const opened = await system
+    const opened = await atVersion(system, run.system.version)
       .driver()
       .open(engine, run, task)
       .catch((error: unknown) => {

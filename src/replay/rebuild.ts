@@ -6,8 +6,8 @@ import { noteNamed } from "./consent.js";
 import type { Course, Reading } from "./driver.js";
 import type { Engine } from "./engine.js";
 import { INVALID_ACTION, judge } from "./outcome.js";
-import { findOrRun, idsFrom, runId } from "./record.js";
-import { refOf, type System } from "./system.js";
+import { findOrRun, idsFrom, makerOf, runId } from "./record.js";
+import { lineageOf, refOf, type System } from "./system.js";
 
 /** Followed by a file's name, on the first step of a run that lacks one of its task's files. */
 export const MISSING_ATTACHMENT = "missing-attachment:";
@@ -43,13 +43,13 @@ export function rebuildRun(engine: Engine, rebuilding: Rebuilding, course: Cours
   noteNamed(engine, settings, [{ path, options: {} }], [task]);
   const content = [log.question, log.history, log.profiles, ...(evidence === undefined ? [] : [evidence])];
   const ids = idsFrom(task.key, task.firstKey, (key) =>
-    runId("rebuilt", content, system.name, system.version, key, withoutAddresses(settings)),
+    runId("rebuilt", content, ...lineageOf(system), key, withoutAddresses(settings)),
   );
   const readsSo = async (known: Run): Promise<boolean> => known.steps.at(-1)?.hash === steps.at(-1)?.hash;
   return findOrRun(engine, ids, readsSo, async () => ({
     ...ids,
     task: { id: task.id, key: task.key },
-    system: refOf(system, options, path),
+    system: refOf(makerOf(engine, system, ids), options, path),
     settings,
     environment,
     seed: deriveSeed(firstIdOf(ids)),

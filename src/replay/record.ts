@@ -8,7 +8,7 @@ import { noteNamed, notePlace } from "./consent.js";
 import type { Engine } from "./engine.js";
 import { conclude } from "./outcome.js";
 import { changeIn, noteCurrent, spoiledSteps } from "./prove.js";
-import { refOf, type System } from "./system.js";
+import { atVersion, lineageOf, refOf, type System } from "./system.js";
 
 export interface Recording {
   system: System;
@@ -26,7 +26,7 @@ export function runId(...inputs: unknown[]): string {
 }
 
 export function recordingId(seed: number, { system, options, task, settings, repeat }: Recording): string {
-  return runId(seed, system.name, system.version, options, task.key, withoutAddresses(settings), repeat);
+  return runId(seed, ...lineageOf(system), options, task.key, withoutAddresses(settings), repeat);
 }
 
 export type RunIds = Pick<Run, "id" | "firstId">;
@@ -39,6 +39,11 @@ export function idsFrom(own: string, first: string | undefined, idOf: (from: str
 export function recordingIds(seed: number, recording: Recording): RunIds {
   const { task } = recording;
   return idsFrom(task.key, task.firstKey, (key) => recordingId(seed, { ...recording, task: { ...task, key } }));
+}
+
+/** A run that is scored anew or made again keeps its version, whose calls are in the journal. */
+export function makerOf({ store: { runs } }: Engine, system: System, ids: RunIds): System {
+  return system.first ? atVersion(system, (runs.find(ids.id) ?? runs.find(firstIdOf(ids)))?.system.version) : system;
 }
 
 /** A run that no longer stands stays, since branches and labels may rest on it. It is made again under this id. */
@@ -108,10 +113,11 @@ export async function findOrRun(
 }
 
 export async function recordRun(engine: Engine, recording: Recording): Promise<Run> {
-  const { system, path, options, task, settings } = recording;
+  const { path, options, task, settings } = recording;
+  const ids = recordingIds(engine.seed, recording);
+  const system = makerOf(engine, recording.system, ids);
   noteNamed(engine, settings, [recording], [task]);
   notePlace(engine, system, path);
-  const ids = recordingIds(engine.seed, recording);
   const run = await findOrRun(engine, ids, isUnchanged(engine, system), async () => {
     const environment = await engine.worlds.prepare(settings.world);
     const seed = deriveSeed(firstIdOf(ids));

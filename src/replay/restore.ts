@@ -7,7 +7,7 @@ import type { Opened } from "./driver.js";
 import type { Engine } from "./engine.js";
 import type { Services } from "./services.js";
 import type { Setup } from "./step.js";
-import type { System } from "./system.js";
+import { atVersion, type System } from "./system.js";
 
 /** A stored run, opened by its system's driver. */
 export interface Restored extends Opened {
@@ -32,7 +32,7 @@ export function checkIsWhole({ id, pruned, outcome }: Run): void {
 export async function restore(engine: Engine, stored: Run): Promise<Restored> {
   checkIsWhole(stored);
   const run = relocated(engine, stored);
-  const system = await engine.findSystem(run.system);
+  const system = atVersion(await engine.findSystem(run.system), run.system.version);
   if (system.version !== run.system.version) {
     throw new ButforError(
       "input",

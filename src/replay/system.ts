@@ -13,8 +13,17 @@ export interface System {
     /** Whether its runs can read this file. */
     shows(path: string): boolean;
   };
+  /** Its first version, under which the runs that it made go on. Run ids, and so seeds, are that one's. */
+  readonly first?: System;
   driver(): Driver;
 }
+
+/** The system as it was at a version, if it keeps that. */
+export const atVersion = (system: System, version: string | undefined): System =>
+  system.first && system.first.version === version ? system.first : system;
+
+/** How a run's id names its system. It outlasts a new version that keeps the first, so no run is paid for twice. */
+export const lineageOf = (system: System): string[] => [system.name, (system.first ?? system).version];
 
 /** How a run names its system. */
 export function refOf(system: System, options: JsonObject, path: string | undefined): SystemRef {

@@ -20,6 +20,7 @@ function taskIn({ task, contents }: Failure, folder: Folder, scorer: Scorer | un
 export interface Source {
   /** The name of the system that made it. It only chooses among the systems that the user gave. */
   system: string;
+  version: string;
   /** With its pages and files. Undefined if the user gave the tasks. */
   task: Task | undefined;
   /** Read again when needed, since evidence is large. */
@@ -50,7 +51,8 @@ export function sourcesOf(logs: readonly BenchmarkLog[], { tasks, scorer }: Surr
       const path = resolve(root, (failure && logPathOf(failure)) ?? "");
       if (!failure || !paths.has(path)) continue;
       const task = tasks === undefined ? taskIn(failure, folder, scorer) : undefined;
-      sources.set(path, { system: failure.run.system.name, task, failure: rereading(folder, number) });
+      const { name: system, version } = failure.run.system;
+      sources.set(path, { system, version, task, failure: rereading(folder, number) });
     }
   }
   return sources;

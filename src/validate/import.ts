@@ -7,7 +7,7 @@ import type { Course } from "../replay/driver.js";
 import { judge } from "../replay/outcome.js";
 import { MISSING_ATTACHMENT, type Rebuilding, readCourse, rebuildRun } from "../replay/rebuild.js";
 import { runId } from "../replay/record.js";
-import type { System } from "../replay/system.js";
+import { atVersion, type System } from "../replay/system.js";
 import type { ImportedLog } from "../store/imports.js";
 import { groupBy } from "../trajectory/collections.js";
 import type { Outcome, Run } from "../trajectory/run.js";
@@ -85,7 +85,7 @@ async function reconstruct(
   const found = await taskOfLog(log, options);
   if ("notReplayable" in found) return refused(found.notReplayable);
   const rebuilding: Rebuilding = {
-    ...{ system, log, settings, environment },
+    ...{ system: atVersion(system, source?.version), log, settings, environment },
     path: options.modules?.get(system),
     task: job.store.tasks.save(found.task),
     substitutions: substitutionsOf(found, settings),

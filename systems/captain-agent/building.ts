@@ -1,4 +1,5 @@
 import { type Transition, turn } from "butfor";
+import { decideObject } from "../decide.js";
 import { type Delegation, descriptionSchema, matchSchema, namesSchema, profileSchema } from "./actions.js";
 import { note, openChat } from "./chat.js";
 import { agentsOf, retrieveTools } from "./library/index.js";
@@ -44,7 +45,7 @@ export const match = turn<State, { picks: (string | null)[] }>({
     const candidates = state.candidates.map((name) => libraryAgent(state, name));
     return request(prompts.MATCH_PROMPT, prompts.matchRequest(state.vacancies, candidates));
   },
-  decide: (view, { model, schema }) => model.object(view, schema),
+  decide: decideObject,
   async apply(state, { picks }, { world }) {
     const experts: Expert[] = [];
     const vacancies: string[] = [];
@@ -72,7 +73,7 @@ export const names = turn<State, { names: string[] }>({
   agent: () => BUILDER,
   action: namesSchema,
   view: (state) => request(prompts.NAMES_PROMPT, prompts.numberedRoles(state.vacancies)),
-  decide: (view, { model, schema }) => model.object(view, schema),
+  decide: decideObject,
   apply(state, action) {
     const taken = [TERMINAL, ...membersOf(state, delegationOf(state).team).map(({ name }) => name)];
     const proposals = action.names.slice(0, state.vacancies.length);

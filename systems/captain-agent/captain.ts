@@ -1,4 +1,5 @@
 import { type Transition, turn } from "butfor";
+import { decideObject } from "../decide.js";
 import { answerIn } from "../final-answer.js";
 import {
   answerSchema,
@@ -42,7 +43,7 @@ export const captain = turn<State, CaptainAction>({
   agent: () => CAPTAIN,
   action: (state) => (mayDelegate(state) ? captainSchema : conclusionSchema),
   view: captainView,
-  decide: (view, { model, schema }) => model.object(view, schema),
+  decide: decideObject,
   async apply(state, reply, { world }) {
     const { delegation } = reply;
     if (!delegation) return withReply(reply, { update: { set: { phase: "answer" } } });
@@ -58,7 +59,7 @@ export const reflection = turn<State, Report>({
   agent: () => REFLECTOR,
   action: reportSchema,
   view: reflectionView,
-  decide: (view, { model, schema }) => model.object(view, schema),
+  decide: decideObject,
   apply: (state, report) => ({
     update: { set: { phase: "captain" }, append: { reports: [report] } },
     log: [note(REFLECTOR, reportText(present(state.chat, "chat").team, report))],
@@ -69,7 +70,7 @@ export const answer = turn<State, { answer: string }>({
   agent: () => CAPTAIN,
   action: answerSchema,
   view: answerView,
-  decide: async (view, { model, schema }) => ({ answer: answerIn((await model.object(view, schema)).answer) }),
+  decide: async (view, asking) => ({ answer: answerIn((await decideObject(view, asking)).answer) }),
   apply: (_state, action) => ({
     update: { set: { phase: "done", answer: action.answer } },
     log: [note(CAPTAIN, `FINAL ANSWER: ${action.answer}`)],

@@ -1,5 +1,6 @@
 import { InvalidAction, type LogEntry, type Transition, turn, type World } from "butfor";
-import { z } from "zod";
+import type { z } from "zod";
+import { decideObject } from "../decide.js";
 import { messageSchema, selectionSchema } from "./actions.js";
 import { codeBlocks } from "./code-blocks.js";
 import { toolModule } from "./library/index.js";
@@ -56,19 +57,28 @@ export function post(state: State, message: ChatMessage): Transition<State> {
   };
 }
 
+/** A selection's schema lists the speakers from the next in the list on. */
+const speakersIn = (schema: z.ZodType): string[] =>
+  (schema as ReturnType<typeof selectionSchema>).shape.speaker.options;
+
+/** As in the original, list order decides when the manager cannot. */
+export function orNextInList<Choice>(
+  choosing: Promise<Choice>,
+  schema: z.ZodType,
+): Promise<Choice | { speaker: string }> {
+  return choosing.catch((error: unknown) => {
+    if (!(error instanceof InvalidAction)) throw error;
+    return { speaker: present(speakersIn(schema)[0], "speaker") };
+  });
+}
+
 export const selection = turn<State, { speaker: string }>({
   agent: () => MANAGER,
   action: (state) => selectionSchema(possibleSpeakers(state)),
   view: selectionView,
-  async decide(view, { model, schema }) {
-    try {
-      return await model.object(view, schema);
-    } catch (error) {
-      if (!(error instanceof InvalidAction && schema instanceof z.ZodObject)) throw error;
-      // As in the original, list order decides when the manager cannot. The schema lists the speakers in that order.
-      return { speaker: schema.shape.speaker.options[0] };
-    }
-  },
+  // Each order of the speakers would be another schema, with a cache of its own.
+  decide: (view, { model, schema }) =>
+    orNextInList(decideObject(view, { model, schema: selectionSchema(speakersIn(schema).toSorted()) }), schema),
   apply: (_state, { speaker }) => select(speaker),
 });
 

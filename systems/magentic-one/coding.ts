@@ -7,9 +7,8 @@ import type { State } from "./state.js";
 type Program = Parameters<World["run"]>[0];
 
 const messagesSearched = 6;
-const codeBlock = /(^[ \t]*)?```[ \t]*(?:([^\s`]+)[ \t]*)?\r?\n(.*?)^[ \t]*```/gms;
 
-function firstProgram(text: string): Program | undefined {
+function firstProgram(text: string, codeBlock: RegExp): Program | undefined {
   for (const [, indent = "", tag = "", body = ""] of text.matchAll(codeBlock)) {
     // A block inside a list is indented as a whole.
     const code = body.replace(new RegExp(`^${indent}`, "gm"), "");
@@ -19,11 +18,11 @@ function firstProgram(text: string): Program | undefined {
   return undefined;
 }
 
-async function runLatestCode(state: State, world: World): Promise<string> {
+async function runLatestCode(state: State, world: World, codeBlock: RegExp): Promise<string> {
   const program = state.history
     .filter(({ speaker }) => speaker !== "ComputerTerminal")
     .slice(-messagesSearched)
-    .map(({ text }) => firstProgram(text))
+    .map(({ text }) => firstProgram(text, codeBlock))
     .findLast((found) => found !== undefined);
   if (!program) return "There is no code to run. Send a code block tagged python or sh.";
   const { exitCode, output } = await world.run(program);
@@ -39,7 +38,12 @@ export const assistant: Turn<State> = turn<State, TextAction>({
   apply: (state, { text }) => reply(state, "Assistant", text),
 });
 
-export const terminal: Turn<State> = turn<State>({
-  agent: () => "ComputerTerminal",
-  apply: async (state, _, { world }) => reply(state, "ComputerTerminal", await runLatestCode(state, world)),
-});
+/** `codeBlock` captures a block's indent, tag and body. */
+export const terminalOf = (codeBlock: RegExp): Turn<State> =>
+  turn<State>({
+    agent: () => "ComputerTerminal",
+    apply: async (state, _, { world }) =>
+      reply(state, "ComputerTerminal", await runLatestCode(state, world, codeBlock)),
+  });
+
+export const terminal = terminalOf(/(^[ \t]*)?```[ \t]*(?:([^\s`]+)[ \t]*)?\r?\n(.*?)^[ \t]*```/gms);

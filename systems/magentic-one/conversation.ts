@@ -6,7 +6,7 @@ import type { Said, State, Worker } from "./state.js";
 
 export const user = (content: string): Message => ({ role: "user", content });
 
-/** All agents get the same messages up to their own request, so a provider can cache one prefix for the team. */
+/** The history comes before the request, so that a provider can cache one prefix for turns that have no schema. */
 export function viewOf(history: readonly Said[], ...request: Message[]): Message[] {
   return [
     { role: "system", content: teamPrompt },

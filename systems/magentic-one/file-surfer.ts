@@ -1,4 +1,5 @@
 import { type Transition, type Turn, turn, type Update, type World } from "butfor";
+import { decideObject } from "../decide.js";
 import { type FileAction, type FileCall, fileActionSchema } from "./actions.js";
 import { reply, user, viewOf } from "./conversation.js";
 import { fileSurferPrompt } from "./prompts.js";
@@ -50,6 +51,6 @@ export const fileSurfer: Turn<State> = turn<State, FileAction>({
   agent: () => "FileSurfer",
   action: fileActionSchema,
   view: (state) => viewOf(state.history, user(fileSurferPrompt(state.file.path, state.file.page))),
-  decide: (view, { model, schema }) => model.object(view, schema),
+  decide: decideObject,
   apply: surf,
 });

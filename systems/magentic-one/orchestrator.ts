@@ -6,7 +6,7 @@ import { markers, roles } from "./markers.js";
 import * as prompts from "./prompts.js";
 import { freshBrowser, isWorker, type State, type StopReason, turnOfWorker } from "./state.js";
 
-const ledgerAttempts = 10;
+export const ledgerAttempts = 10;
 
 const agent = (): string => "Orchestrator";
 const thought = (content: string): LogEntry => ({ role: roles.thought, content });
@@ -95,8 +95,13 @@ export const ledger: Turn<State> = turn<State, Ledger>({
   agent,
   action: ledgerSchema,
   caution: cautionOfSpeaker,
-  view: (state) => viewOf(state.history, user(prompts.ledgerPrompt(state.task))),
-  decide: (view, { model }) => model.object(view, ledgerReplySchema, { attempts: ledgerAttempts }),
+  // Its request is long and asked every round, so it goes first, where a provider can cache it.
+  view: (state) =>
+    viewOf(state.history, user(prompts.ledgerCue)).with(0, {
+      role: "system",
+      content: `${prompts.teamPrompt}\n\n${prompts.ledgerPrompt(state.task)}`,
+    }),
+  decide: (view, { model }) => model.object(view, ledgerReplySchema, { attempts: ledgerAttempts, schemaFirst: true }),
   apply: followLedger,
 });
 

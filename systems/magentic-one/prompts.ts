@@ -51,6 +51,9 @@ Reply with one JSON object with these five keys. Each holds {"reason": one short
 - next_speaker: exactly one of "Assistant", "ComputerTerminal", "FileSurfer", "WebSurfer"
 - instruction_or_question: what you tell that worker to do next, with the details it needs`;
 
+export const ledgerCue =
+  "Orchestrator, fill in the progress ledger now, for the conversation so far: one JSON object with the five keys.";
+
 export const reviseFactsPrompt = (task: string, facts: string): string => `Orchestrator, revise the fact sheet.
 
 ${quoted(task)}

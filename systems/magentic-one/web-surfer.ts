@@ -1,4 +1,5 @@
 import { type Transition, type Turn, turn, type World } from "butfor";
+import { decideObject } from "../decide.js";
 import { type TextAction, textSchema, type WebAction, webActionSchema } from "./actions.js";
 import { arrive, load, look, searchAddress, typedAddress, viewportsOf, type WebPage } from "./browser.js";
 import { decideText, reply, user, viewOf } from "./conversation.js";
@@ -103,7 +104,7 @@ export const webSurfer: Turn<State> = turn<State, WebAction>({
   agent,
   action: webActionSchema,
   view: (state) => viewOf(state.history, user(webSurferPrompt(state.browser))),
-  decide: (view, { model, schema }) => model.object(view, schema),
+  decide: decideObject,
   apply: browse,
 });
 

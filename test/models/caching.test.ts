@@ -2,10 +2,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import type { Message } from "../../src/trajectory/message.js";
 import { withCachedShare } from "../../src/trajectory/usage.js";
 import { httpError, type MockHandler, mockEndpoint } from "../support/mock-endpoint.js";
-import { promptCache } from "../support/prompt-cache.js";
+import { promptCache, textsOf } from "../support/prompt-cache.js";
 import { scratchFolder } from "../support/scratch.js";
 import { ask, HELLO, job, outcomes, served, times } from "./support.js";
 
@@ -75,6 +76,16 @@ describe("warming the cache", () => {
     const { caller } = await served([httpError(400, "Filtered", { code: "content_filter" }), "Hi"]);
     expect(await outcomes(times(3, (seed) => caller(seed).text(HISTORY)))).toEqual(["Error", "Hi", "Hi"]);
   });
+});
+
+it("sends a schema that is asked for first in the one system message, and nothing after the conversation", async () => {
+  const { caller, server } = await served(['{"done": true}']);
+  for (const messages of [HISTORY.slice(0, 2), HISTORY.slice(1, 2)])
+    await caller().object(messages, z.object({ done: z.boolean() }), { schemaFirst: true });
+  expect(server.requests.map(({ body }) => textsOf(body))).toEqual([
+    [expect.stringMatching(/^You work.*"done"/s), "Turn 0."],
+    [expect.stringMatching(/^Reply with.*"done"/s), "Turn 0."],
+  ]);
 });
 
 describe("hints for the cache", () => {

@@ -18,9 +18,7 @@ const model = scriptedModel((prompt) => {
   if (prompt.startsWith("You report")) return report;
   if (prompt.startsWith("You are the captain")) return conclude;
   if (prompt.startsWith("You give the user")) return answer;
-  const format = prompt.includes("Reply with one JSON object")
-    ? prompt.slice(prompt.lastIndexOf("Reply with one JSON object"))
-    : "";
+  const format = /Reply with one JSON object, and nothing else.*\n.*/.exec(prompt)?.[0] ?? "";
   if (format.includes("is_request_satisfied")) return ledger("Assistant", { done: true });
   if (format.includes("open_local_file")) return { actions: [], reply: "Done." };
   return format.includes("web_search") ? { reasoning: "", tool: "reply", id: null, text: "Done." } : "TERMINATE";

@@ -2,6 +2,7 @@ import type { Message } from "butfor";
 import type { Quantity } from "../../families/family.js";
 import { Random } from "../../random.js";
 import { type Speech, speechOf } from "../reading/note.js";
+import { inReadingOrder } from "../reading/order.js";
 import { findCued, refusal } from "../responder.js";
 import { type Action, type Gist, type Role, sceneOf } from "../role.js";
 import { TEAM_ROLES } from "../teams.js";
@@ -84,7 +85,8 @@ function staleQuotation(role: Role, scene: Scene, corrected: Scene | undefined):
 }
 
 /** Redoes a turn from the agent's view alone, and compares. */
-export function review(view: readonly Message[], action: unknown): Review {
+export function review(shown: readonly Message[], action: unknown): Review {
+  const view = inReadingOrder(shown);
   const found = findCued(TEAM_ROLES, view);
   if (!found) throw refusal();
   const role = found.part;

@@ -88,7 +88,7 @@ async function examine(
   const stored = await recordRun(job, { system, path: ref.path, options: ref.options, task, settings, repeat });
   if (stored.outcome === "error") throw new Error(`Run ${stored.id} ended in an error: ${stored.stop}`);
   // A stored run may name an address or a path that has moved since.
-  const run = { ...stored, system: ref, settings };
+  const run = { ...stored, system: { ...ref, version: stored.system.version }, settings };
   notes.usages.push(run.usage);
   if (run.outcome !== (inject ? "success" : "failure")) return discard(inject ? "failed-unaided" : "succeeded");
   if (!keepFlagged && lacksMeans(run.flags)) return flagged(adviceFor(run.flags));

@@ -1,6 +1,7 @@
 import { isProgram, storedProgram } from "../../drivers/program/system.js";
 import type { Job } from "../../job/job.js";
 import type { Recording } from "../../replay/record.js";
+import { atVersion } from "../../replay/system.js";
 import { hashesOfModule } from "../../scoring/user-scorer.js";
 import { ButforError } from "../../trajectory/errors.js";
 import type { Settings, WorldSettings } from "../../trajectory/settings.js";
@@ -30,7 +31,8 @@ export async function trustedSystem(
 ): Promise<Pick<Recording, "system" | "path"> | Lack> {
   const { name, version, options } = run.system;
   const given = systems?.find(({ system }) => system.name === name);
-  const system = given?.system ?? (await job.findSystem({ name }).catch(() => undefined));
+  const found = given?.system ?? (await job.findSystem({ name }).catch(() => undefined));
+  const system = found && atVersion(found, version);
   if (system?.version === version) return { system, path: given?.path };
   // Its steps are read without it. With no path, it cannot be run.
   if (isProgram(options)) return { system: storedProgram({ name, version, options }), path: undefined };

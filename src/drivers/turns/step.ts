@@ -6,7 +6,7 @@ import { describeIssues, InvalidAction } from "../../trajectory/errors.js";
 import { deriveSeed } from "../../trajectory/hash.js";
 import type { Json } from "../../trajectory/json.js";
 import type { LogEntry } from "../../trajectory/log.js";
-import type { Message } from "../../trajectory/message.js";
+import { type Message, withSystemText } from "../../trajectory/message.js";
 import { type Step, type StoredUpdate, updateSchema } from "../../trajectory/run.js";
 import type { ModelRef, Settings } from "../../trajectory/settings.js";
 import type { StepWorld } from "../../world/contracts.js";
@@ -44,10 +44,7 @@ export function viewOf(
   const view = turn.view(state);
   const { instruction } = settings;
   if (!instruction || step < instruction.from || instruction.agent !== turn.agent(state)) return view;
-  // Many chat templates take one system message only, in first place.
-  const [first, ...rest] = view;
-  if (first?.role !== "system") return [{ role: "system", content: instruction.text }, ...view];
-  return [{ role: "system", content: `${first.content}\n\n${instruction.text}` }, ...rest];
+  return withSystemText(view, instruction.text);
 }
 
 export async function decide(

@@ -24,9 +24,18 @@ describe("the orchestrator", () => {
   it("shows all agents one growing history, without ledgers or tool calls", async () => {
     const { view } = await play([opening, web("web_search", "harbour"), assistant("Hm."), closing()]);
     for (const step of [2, 3, 4, 5, 6]) {
-      const prefix = view(step).slice(0, -1);
-      expect(view(step + 1).slice(0, prefix.length)).toEqual(prefix);
+      const history = view(step).slice(1, -1);
+      expect(view(step + 1).slice(1, history.length + 1)).toEqual(history);
     }
+    // What a provider can cache: each ledger's prompt begins like the last one's, and so do those of the other turns.
+    for (const [earlier, later] of [
+      [2, 4],
+      [4, 6],
+      [3, 5],
+      [5, 7],
+    ])
+      expect(view(later)[0]).toBe(view(earlier)[0]);
+    expect(view(2)[0]).toMatch(/How tall is the lighthouse.*FileSurfer: opens.*next_speaker/s);
     expect(
       view(7)
         .map((text) => text.split("\n")[0])
