@@ -3,22 +3,25 @@ import { simulatedModel } from "../../scenarios/sim/model.js";
 import { BUILT_IN_SYSTEMS } from "../../src/cli/systems.js";
 import { label } from "../../src/runs/label.js";
 import { type MockHandler, startMockEndpoint } from "../support/mock-endpoint.js";
-import { type PromptCache, promptCache, SHORTEST_CACHED, textsOf } from "../support/prompt-cache.js";
+import { cacheCeiling, type PromptCache, promptCache, SHORTEST_CACHED, textsOf } from "../support/prompt-cache.js";
 import { atLeast, type BenchOptions, inJob, inScratch, sum } from "./measure.js";
 import type { BenchReport } from "./report.js";
 import { firstFailures } from "./teams/failures.js";
 
 const RULES = { "longest prefix (to GPT-5.5)": "prefix", "marked prefixes (from GPT-5.6)": "marks" } as const;
+const COLUMNS = [...Object.keys(RULES), "ceiling"];
 const LATENCY_MS = 20;
 
 /** The share of input tokens that labelling reads from the provider's cache, by both of OpenAI's sets of rules. */
 export async function caching({ seed, runs = 10 }: BenchOptions): Promise<BenchReport> {
   const chat = simulatedModel({ temperature: 1 });
   let caches: PromptCache[] = [];
+  let ceiling = cacheCeiling();
   const all: { team: string; tokens: number; cached: number[] }[] = [];
   let team = "";
   const serve: MockHandler = async ({ body }) => {
     const reads = caches.map((cache) => cache(body));
+    const most = reads.length > 0 ? ceiling(body, reads[0].tokens) : 0;
     const texts = textsOf(body);
     const messages = body.messages.map(({ role }, index) => ({
       role: role.replace("developer", "system"),
@@ -28,7 +31,7 @@ export async function caching({ seed, runs = 10 }: BenchOptions): Promise<BenchR
     if (reads.length === 0) return text;
     await sleep(LATENCY_MS);
     for (const { write } of reads) write();
-    all.push({ team, tokens: reads[0].tokens, cached: reads.map(({ cached }) => cached) });
+    all.push({ team, tokens: reads[0].tokens, cached: [...reads.map(({ cached }) => cached), most] });
     const [{ tokens: prompt_tokens, cached: cached_tokens }] = reads;
     const completion_tokens = usage_metadata?.output_tokens ?? 0;
     return { content: text, usage: { prompt_tokens, completion_tokens, prompt_tokens_details: { cached_tokens } } };
@@ -42,7 +45,7 @@ export async function caching({ seed, runs = 10 }: BenchOptions): Promise<BenchR
         [team, caches] = [system.name, []];
         const model = { id: "openai:gpt-6-luna", baseUrl: server.url };
         const ids = await inJob({ store, seed }, (job) => firstFailures(job, system, runs, model));
-        caches = Object.values(RULES).map(promptCache);
+        [caches, ceiling] = [Object.values(RULES).map(promptCache), cacheCeiling()];
         await inJob({ store, seed, concurrency: 32 }, (job) => label(job, { runs: ids }));
         server.requests.length = 0;
       });
@@ -56,12 +59,13 @@ export async function caching({ seed, runs = 10 }: BenchOptions): Promise<BenchR
   const share = (some: typeof calls, rule: number) =>
     (100 * sum(some.map(({ cached }) => cached[rule]))) / tokensOf(some);
   const sharesOf = (some: typeof calls) =>
-    Object.fromEntries(Object.keys(RULES).map((rule, index) => [`${rule}, %`, share(some, index)]));
-  const rows = BUILT_IN_SYSTEMS.map(({ name }) => {
-    const [own, long] = [all, calls].map((some) => some.filter((call) => call.team === name));
+    Object.fromEntries(COLUMNS.map((rule, index) => [`${rule}, %`, share(some, index)]));
+  const rows = [...BUILT_IN_SYSTEMS.map(({ name }) => name), "both"].map((name) => {
+    const [own, long] = [all, calls].map((some) => some.filter(({ team }) => name === "both" || team === name));
     return {
       team: name,
       calls: own.length,
+      "tokens a call": tokensOf(own) / own.length,
       "tokens in long prompts, %": (100 * tokensOf(long)) / tokensOf(own),
       ...sharesOf(long),
     };
@@ -76,7 +80,7 @@ export async function caching({ seed, runs = 10 }: BenchOptions): Promise<BenchR
       atLeast(`cached in long prompts, ${rule}, %`, share(calls, index), 85),
     ),
     tables: [
-      { title: "By team", rows },
+      { title: "By team. The ceiling leaves out only new lines, and prompts with under 1,024 tokens besides", rows },
       { title: "By the length of the prompt", rows: byLength },
     ],
   };

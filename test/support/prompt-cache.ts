@@ -51,3 +51,17 @@ export function promptCache(rules: "prefix" | "marks"): PromptCache {
     };
   };
 }
+
+/**
+ * What no order of a prompt's parts could pass: all of it but the lines that no earlier call sent, and nothing if that
+ * is too short to be cached. It is told of each call as it arrives.
+ */
+export function cacheCeiling(): (body: Body, tokens: number) => number {
+  const sent = new Set<string>();
+  return (body, tokens) => {
+    const lines = textsOf(body).flatMap((text) => text.split("\n"));
+    const known = tokens - lines.filter((line) => !sent.has(line)).join("").length / CHARACTERS;
+    for (const line of lines) sent.add(line);
+    return known >= SHORTEST_CACHED ? known : 0;
+  };
+}
