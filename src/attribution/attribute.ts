@@ -1,11 +1,20 @@
+import { checkOutput, writeOutput } from "../files/output-file.js";
+import { readText } from "../files/records/file.js";
 import { each } from "../job/each.js";
 import { totalOf } from "../job/estimate.js";
 import type { Estimate, Job, Reusing } from "../job/job.js";
 import { teamModel } from "../job/model-choice.js";
-import type { Plan, Workflow } from "../job/workflow.js";
+import type { Workflow } from "../job/workflow.js";
 import { gatherLogs } from "../logs/gather.js";
 import { type BenchmarkLog, standInNames } from "../logs/log.js";
-import { formatPredictions, isWritableName, type Prediction, type Provenance } from "../logs/predictions.js";
+import {
+  formatPredictions,
+  isWritableName,
+  PREDICTION_FILE,
+  type Prediction,
+  type Provenance,
+  parsePredictions,
+} from "../logs/predictions.js";
 import type { LogsRead } from "../logs/read.js";
 import { type Call, NotInJournal, usageOfCalls } from "../models/contracts.js";
 import { createRedactor } from "../models/secrets.js";
@@ -18,13 +27,10 @@ import { doubtOf, expectedUsage } from "./estimate.js";
 import { type Ask, METHODS, type Verdict } from "./methods.js";
 import { type AttributionMethod, isBuiltIn, OWN_METHOD } from "./names.js";
 import { type AttributeOptions, attributeSchema } from "./options.js";
-import { checkOutput, judgedIn, writeOutput } from "./output.js";
 import type { Briefing } from "./prompts.js";
 
-export interface AttributeRequest extends Omit<AttributeOptions, "logs" | "model"> {
-  logs: readonly BenchmarkLog[];
-  model: ModelRef;
-}
+/** The options, with the logs read. */
+type Request = Omit<AttributeOptions, "logs"> & LogsRead;
 
 export interface Attribution extends Prediction {
   /** `error`: the provider or the command failed, and the same request tries again. */
@@ -37,7 +43,7 @@ export interface Attribution extends Prediction {
   usage: Usage;
 }
 
-export interface Attributed extends Reusing {
+export interface Attributed extends Reusing, Pick<LogsRead, "unreadable"> {
   /** How many logs there are to judge. */
   logs: number;
   /** In the order of the logs, without those that a budget cut short. */
@@ -57,7 +63,7 @@ interface Judging extends Briefing {
 const NOTES = { predicted: undefined, none: "The judge found no error.", unreadable: "The reply cannot be read." };
 
 /** Logs that have no gold answer at all are judged without. If only some lack it, two settings would be mixed. */
-function showsGold({ logs, gold = true }: AttributeRequest): boolean {
+function showsGold({ logs, gold = true }: Request): boolean {
   const lacking = logs.filter((log) => log.gold === null);
   if (!gold || lacking.length === logs.length) return false;
   if (lacking[0]) refuse(`${lacking[0].file} has no "ground_truth". Add it, or pass --no-gold.`);
@@ -116,16 +122,16 @@ interface Judge {
   judge(log: BenchmarkLog): Promise<Attribution>;
 }
 
-async function modelJudge(job: Job, request: AttributeRequest, method: AttributionMethod): Promise<Judge> {
-  const { model, temperature = 1, reason = method !== "binary-search" } = request;
+async function modelJudge(job: Job, request: Request, method: AttributionMethod): Promise<Judge> {
+  const model = teamModel(request.model ?? "sim", request);
+  const { temperature = 1, reason = method !== "binary-search" } = request;
   const plan = { method, model, temperature, gold: showsGold(request), reason };
   await job.models.prepare(model);
   const parts: Usage[] = [];
   for (const log of request.logs) parts.push(await usageAhead(job, plan, log));
-  const usage = sumUsage(parts);
   return {
     settings: { ...plan, model: model.id },
-    estimate: totalOf(job.models, [[model, usage, doubtOf(method)]]),
+    estimate: totalOf(job.models, [[model, sumUsage(parts), doubtOf(method)]]),
     reused: parts.filter(({ modelCalls }) => modelCalls === 0).length,
     judge(log): Promise<Attribution> {
       const calls: Call[] = [];
@@ -135,36 +141,26 @@ async function modelJudge(job: Job, request: AttributeRequest, method: Attributi
 }
 
 /** What a command spends is its own affair: butfor neither sees nor limits it. */
-function commandJudge(job: Job, request: AttributeRequest): Judge {
+function commandJudge(job: Job, request: Request): Judge {
   const gold = showsGold(request);
   const own = commandMethod(job, request.method, gold);
+  const method = createRedactor().message(request.method);
   return {
-    settings: {
-      method: createRedactor().message(request.method),
-      model: OWN_METHOD,
-      gold,
-      reason: false,
-      temperature: 0,
-    },
+    settings: { method, model: OWN_METHOD, gold, reason: false, temperature: 0 },
     estimate: totalOf(job.models, [], ["whatever the command itself spends"]),
     reused: request.logs.filter(own.isStored).length,
     judge: (log) => attributionOf(log, own.judge(log), []),
   };
 }
 
-/** Has a model or a command name each log's responsible agent and decisive step. No label is shown to it. */
-async function planAttribution(job: Job, request: AttributeRequest): Promise<Plan<Attributed>> {
-  const { method, output } = request;
-  const judge = isBuiltIn(method) ? await modelJudge(job, request, method) : commandJudge(job, request);
-  if (output !== undefined) await checkOutput(output);
-  return { estimate: judge.estimate, run: () => judgeAll(job, judge, request) };
+/** How many logs an earlier file has judged. In an unfinished one, a block that names nobody may be an error's. */
+async function judgedIn(path: string): Promise<number> {
+  const { predictions, provenance } = parsePredictions(await readText(path).catch(() => ""), path);
+  return predictions.filter(({ agent, step }) => provenance?.complete || agent !== null || step !== null).length;
 }
 
-async function judgeAll(
-  job: Job,
-  { judge, settings, reused }: Judge,
-  { logs, output }: AttributeRequest,
-): Promise<Attributed> {
+async function judgeAll(job: Job, { judge, settings, reused }: Judge, request: Request): Promise<Attributed> {
+  const { logs, unreadable, output } = request;
   const { results: predictions, complete } = await each(job, "Judging logs", logs, judge);
   const withStatus = (status: Attribution["status"]): number => predictions.filter((p) => p.status === status).length;
   const errors = withStatus("error");
@@ -178,7 +174,7 @@ async function judgeAll(
   };
   const writes =
     output !== undefined && (provenance.complete || (await judgedIn(output)) <= predictions.length - errors);
-  if (writes) await writeOutput(output, formatPredictions(predictions, provenance));
+  if (writes) await writeOutput(output, PREDICTION_FILE, formatPredictions(predictions, provenance));
   return {
     logs: logs.length,
     reused,
@@ -188,19 +184,19 @@ async function judgeAll(
     output: writes ? output : null,
     complete,
     cost: job.models.cost(),
+    unreadable,
   };
 }
 
-export const attributeWorkflow: Workflow<AttributeOptions, Attributed & Pick<LogsRead, "unreadable">> = {
+/** Has a model or a command name each log's responsible agent and decisive step. No label is shown to it. */
+export const attributeWorkflow: Workflow<AttributeOptions, Attributed> = {
   schema: attributeSchema,
   createsStore: () => true,
   async plan(job, given) {
-    const { logs, unreadable } = await gatherLogs([given.logs], job.emit);
-    const { estimate, run } = await planAttribution(job, {
-      ...given,
-      logs,
-      model: teamModel(given.model ?? "sim", given),
-    });
-    return { estimate, run: async () => ({ ...(await run()), unreadable }) };
+    const { method, output } = given;
+    const request = { ...given, ...(await gatherLogs([given.logs], job.emit)) };
+    const judge = isBuiltIn(method) ? await modelJudge(job, request, method) : commandJudge(job, request);
+    if (output !== undefined) await checkOutput(output, PREDICTION_FILE);
+    return { estimate: judge.estimate, run: () => judgeAll(job, judge, request) };
   },
 };

@@ -1,4 +1,4 @@
-import { agentKey, agentsOf, sameAgent } from "../logs/log.js";
+import { agentKey, agentsOf, sameAgent, speakerAt } from "../logs/log.js";
 import { Counter, groupBy } from "../trajectory/collections.js";
 import { speakerOf } from "../trajectory/log.js";
 import { type Guess, type LabelledLog, type Results, resultsOf } from "./metrics.js";
@@ -29,17 +29,13 @@ export function baselinesOf(logs: readonly LabelledLog[]): Baselines {
   const step = new Counter(labels.map((label) => label.step)).ranked()[0]?.[0] ?? 0;
   const agent = commonestAgent(labels.map((label) => label.agent));
   const guesses = new Map(logs.map((log) => [log, everyGuess(log)]));
-  const atStep = ({ history }: LabelledLog): Guess[] => {
-    const entry = history[step];
-    return [{ agent: entry ? speakerOf(entry) : null, step }];
-  };
   const atAgent = ({ history }: LabelledLog): Guess[] => {
     const first = history.findIndex((entry) => sameAgent(speakerOf(entry), agent));
     return [{ agent, step: first < 0 ? null : first }];
   };
   return {
     random: resultsOf(logs, (log) => guesses.get(log) ?? []),
-    constantStep: { value: step, ...resultsOf(logs, atStep) },
+    constantStep: { value: step, ...resultsOf(logs, (log) => [{ agent: speakerAt(log, step), step }]) },
     constantAgent: { value: agent, ...resultsOf(logs, atAgent) },
   };
 }

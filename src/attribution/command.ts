@@ -4,7 +4,7 @@ import { z } from "zod";
 import { jsonIn } from "../files/parse-json.js";
 import { MB } from "../files/records/record.js";
 import type { Job } from "../job/job.js";
-import { agentsOf, type BenchmarkLog } from "../logs/log.js";
+import { agentsOf, type BenchmarkLog, speakerAt } from "../logs/log.js";
 import { createRedactor } from "../models/secrets.js";
 import { Records } from "../store/records.js";
 import { ButforError, throwIfAborted } from "../trajectory/errors.js";
@@ -77,8 +77,7 @@ function verdictIn(output: string, log: BenchmarkLog): Verdict {
   const { agent, step, reason } = readBlame(reply, agentsOf(log));
   if (step === null)
     return { agent, step, reason, status: clearedSchema.safeParse(jsonIn(reply)).success ? "none" : "unreadable" };
-  const entry = log.history[step];
-  return { agent: agent ?? (entry ? speakerOf(entry) : null), step, reason, status: "predicted" };
+  return { agent: agent ?? speakerAt(log, step), step, reason, status: "predicted" };
 }
 
 export interface CommandMethod {

@@ -1,4 +1,4 @@
-import { agentsOf, type BenchmarkLog, sameAgent } from "../logs/log.js";
+import { agentsOf, type BenchmarkLog, sameAgent, speakerAt } from "../logs/log.js";
 import { speakerOf } from "../trajectory/log.js";
 import type { Message } from "../trajectory/message.js";
 import type { AttributionMethod } from "./names.js";
@@ -13,11 +13,10 @@ export type Ask = (messages: Message[]) => Promise<string>;
 
 type Method = (log: BenchmarkLog, briefing: Briefing, ask: Ask) => Promise<Verdict>;
 
-const NOTHING: Named = { agent: null, step: null, reason: "" };
+const UNREADABLE: Verdict = { status: "unreadable", agent: null, step: null, reason: "" };
 
 function blaming(log: BenchmarkLog, step: number, reason: string): Verdict {
-  const entry = log.history[step];
-  return { status: "predicted", agent: entry ? speakerOf(entry) : null, step, reason };
+  return { status: "predicted", agent: speakerAt(log, step), step, reason };
 }
 
 const allAtOnce: Method = async (log, briefing, ask) => {
@@ -29,10 +28,10 @@ const allAtOnce: Method = async (log, briefing, ask) => {
 async function firstError(log: BenchmarkLog, briefing: Briefing, ask: Ask, steps: Iterable<number>): Promise<Verdict> {
   for (const step of steps) {
     const { value, reason } = readYesOrNo(await ask(stepPrompt(log, briefing, step)));
-    if (value === null) return { status: "unreadable", ...NOTHING };
+    if (value === null) return UNREADABLE;
     if (value) return blaming(log, step, reason);
   }
-  return { status: "none", ...NOTHING };
+  return { ...UNREADABLE, status: "none" };
 }
 
 const binarySearch: Method = async (log, briefing, ask) => {
@@ -40,7 +39,7 @@ const binarySearch: Method = async (log, briefing, ask) => {
   while (first < last) {
     const middle = Math.floor((first + last) / 2);
     const half = readHalf(await ask(halvesPrompt(log, briefing, { first, last }, middle)));
-    if (half.value === null) return { status: "unreadable", ...NOTHING };
+    if (half.value === null) return UNREADABLE;
     [first, last, reason] = half.value ? [first, middle, half.reason] : [middle + 1, last, half.reason];
   }
   return blaming(log, first, reason);
@@ -48,7 +47,7 @@ const binarySearch: Method = async (log, briefing, ask) => {
 
 const hybrid: Method = async (log, briefing, ask) => {
   const { agent } = await allAtOnce(log, briefing, ask);
-  if (agent === null) return { status: "unreadable", ...NOTHING };
+  if (agent === null) return UNREADABLE;
   const steps = log.history.flatMap((entry, step) => (sameAgent(speakerOf(entry), agent) ? [step] : []));
   return { ...(await firstError(log, briefing, ask, steps)), agent };
 };

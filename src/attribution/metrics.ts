@@ -1,13 +1,11 @@
 import { type BenchmarkLog, type Blame, sameAgent } from "../logs/log.js";
+import type { Prediction } from "../logs/predictions.js";
 import type { LogSubset } from "../trajectory/log.js";
 import { sumBy, wilson } from "../trajectory/statistics.js";
 
 export type LabelledLog = BenchmarkLog & { readonly annotation: Blame };
 
-export interface Guess {
-  readonly agent: string | null;
-  readonly step: number | null;
-}
+export type Guess = Pick<Prediction, "agent" | "step">;
 
 /** A predictor's guesses for a log, all equally likely: one for a judge, none where it is silent. */
 export type Predictor = (log: LabelledLog) => readonly Guess[];

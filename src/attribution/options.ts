@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { modelChoiceSchema } from "../job/options.js";
-import { lintSchema } from "../logs/options.js";
+import { lintSchema, stepBaseOption } from "../logs/options.js";
 import { flag, oneOrMore, text, toggle } from "../trajectory/option.js";
 import { ATTRIBUTION_METHODS, isBuiltIn } from "./names.js";
 
@@ -24,10 +24,6 @@ export type AttributeOptions = z.output<typeof attributeSchema>;
 export const scoreSchema = z.object({
   logs,
   predictions: flag("--predictions <file...>", "one prediction file, or several to compare", oneOrMore(text)),
-  stepBase: flag(
-    "--step-base <n>",
-    "the number that those files give the first step (default: 0)",
-    z.literal([0, 1]).optional(),
-  ),
+  stepBase: stepBaseOption,
   upstream: flag("--upstream", "add what the benchmark's substring matching would give", toggle),
 });

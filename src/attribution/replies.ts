@@ -1,23 +1,14 @@
-import {
-  AGENT_LABEL,
-  agentIn,
-  labelled,
-  plainText,
-  REASON_LABEL,
-  reasonIn,
-  STEP_LABEL,
-  stepIn,
-  valuesAfter,
-} from "../logs/answer-lines.js";
+import { agentIn, LABELS, labelled, plainText, reasonIn, stepIn, valuesAfter } from "../logs/answer-lines.js";
 import { agentKey, sameAgent } from "../logs/log.js";
+import type { Prediction } from "../logs/predictions.js";
 import { withoutThinking } from "../models/read-reply.js";
 import { findJson } from "../models/untidy-json.js";
 import { isPlainObject } from "../trajectory/json.js";
 
-const AGENT_FIELD = `${AGENT_LABEL}|(?:(?:mistake|responsible)[ _]?)?agent`;
-const STEP_FIELD = `${STEP_LABEL}|(?:(?:mistake|decisive|error)[ _]?)?step`;
+const AGENT_FIELD = `${LABELS.agent}|(?:(?:mistake|responsible)[ _]?)?agent`;
+const STEP_FIELD = `${LABELS.step}|(?:(?:mistake|decisive|error)[ _]?)?step`;
 const ANSWER_FIELD = "(?:final[ _]?)?answer|verdict|half|(?:is[ _]?)?(?:decisive[ _]?)?error|(?:is[ _]?)?decisive";
-const REASON_FIELD = `${REASON_LABEL}|mistake[ _]reason|reasoning|explanation`;
+const REASON_FIELD = `${LABELS.reason}|mistake[ _]reason|reasoning|explanation`;
 
 /** A reply's fields, whether it is JSON or labelled lines. */
 interface Reply {
@@ -74,11 +65,7 @@ function sole<T>(values: readonly (T | null)[], key: (value: T) => unknown = (va
   return new Set(given.map(key)).size === 1 ? (given[0] ?? null) : null;
 }
 
-export interface Named {
-  agent: string | null;
-  step: number | null;
-  reason: string;
-}
+export type Named = Omit<Prediction, "file">;
 
 /** The name as the log spells it, if it is one of `agents`. Any other name stays as it is, and is a wrong prediction. */
 function spelledAsIn(agents: readonly string[], name: string): string {
@@ -100,10 +87,10 @@ export function readBlame(reply: string, agents: readonly string[]): Named {
   const { text, values, reason } = parse(reply);
   const unlessLabelled = (given: string[], isValue: (line: string) => boolean): string[] =>
     given.length > 0 ? given : bareLines(text).filter(isValue);
-  const names = unlessLabelled(values(AGENT_FIELD, AGENT_LABEL), (line) =>
+  const names = unlessLabelled(values(AGENT_FIELD, LABELS.agent), (line) =>
     agents.some((agent) => sameAgent(agent, line)),
   );
-  const steps = unlessLabelled(values(STEP_FIELD, STEP_LABEL), (line) => /^step \d+$/i.test(line));
+  const steps = unlessLabelled(values(STEP_FIELD, LABELS.step), (line) => /^step \d+$/i.test(line));
   const nameIn = (value: string): string | null => {
     const repeatsForm = /^\s*<the /.test(value);
     const name = agents.find((agent) => sameAgent(agent, value)) ?? (repeatsForm ? null : agentIn(value));

@@ -1,6 +1,5 @@
 import type { z } from "zod";
 import { gatherLogs } from "../logs/gather.js";
-import type { PredictionFile } from "../logs/predictions.js";
 import type { LogsRead } from "../logs/read.js";
 import type { Emit } from "../trajectory/events.js";
 import { readGuesses } from "./guesses.js";
@@ -12,8 +11,7 @@ export type Scored = Score & Scores & Pick<LogsRead, "unreadable">;
 
 export async function scoreFiles(request: z.output<typeof scoreSchema>, emit: Emit): Promise<Scored> {
   const { logs, unreadable } = await gatherLogs([request.logs], emit);
-  const files: PredictionFile[] = [];
-  for (const file of request.predictions) files.push(...(await readGuesses(file, logs, request.stepBase)));
-  const scores = scorePredictions(logs, files, request);
+  const files = await readGuesses(request.predictions, logs, request.stepBase);
+  const scores = scorePredictions(logs, files, request.upstream);
   return { ...(scores.comparison[0] as Score), ...scores, unreadable };
 }

@@ -41,11 +41,6 @@ export interface Scores {
   unlabelled: string[];
 }
 
-export interface ScoreOptions {
-  /** Add what the benchmark's own script would report. */
-  upstream?: boolean | undefined;
-}
-
 function match(file: PredictionFile, index: LogIndex): { guesses: Map<BenchmarkLog, Guess>; unmatched: string[] } {
   const guesses = new Map<BenchmarkLog, Guess>();
   const unmatched = [...(file.unmatched ?? [])];
@@ -87,7 +82,7 @@ function isImpossible(log: BenchmarkLog, { agent, step }: Guess): boolean {
   return !speaks || (step ?? 0) >= log.history.length;
 }
 
-function scoreFile(logs: readonly LabelledLog[], index: LogIndex, file: PredictionFile, options: ScoreOptions): Score {
+function scoreFile(logs: readonly LabelledLog[], index: LogIndex, file: PredictionFile, upstream: boolean): Score {
   const { guesses, unmatched } = match(file, index);
   const guessesFor = (log: LabelledLog): Guess[] => [guesses.get(log)].filter((guess) => guess !== undefined);
   const answered = logs.flatMap((log) => guessesFor(log).map((guess) => ({ log, guess })));
@@ -100,15 +95,15 @@ function scoreFile(logs: readonly LabelledLog[], index: LogIndex, file: Predicti
     impossible: answered.filter(({ log, guess }) => isImpossible(log, guess)).length,
     unmatched,
     agents: countAgents(logs, guesses),
-    ...(options.upstream && { upstream: scoreAsUpstream(logs, index, file.text) }),
+    ...(upstream && { upstream: scoreAsUpstream(logs, index, file.text) }),
   };
 }
 
-/** Scores prediction files against the logs' labels, by exact match. */
+/** Scores prediction files against the logs' labels, by exact match. `upstream` adds what the benchmark's script would. */
 export function scorePredictions(
   logs: readonly BenchmarkLog[],
   files: readonly PredictionFile[],
-  options: ScoreOptions = {},
+  upstream = false,
 ): Scores {
   const labelled = logs.filter((log): log is BenchmarkLog & LabelledLog => log.annotation !== null);
   if (labelled.length === 0) {
@@ -116,7 +111,7 @@ export function scorePredictions(
   }
   const index = indexLogs(logs);
   return {
-    comparison: files.map((file) => scoreFile(labelled, index, file, options)),
+    comparison: files.map((file) => scoreFile(labelled, index, file, upstream)),
     baselines: baselinesOf(labelled),
     unlabelled: logs.filter(({ annotation }) => annotation === null).map(({ file }) => file),
   };

@@ -15,7 +15,7 @@ export function decode(bytes: Uint8Array, charset = isUtf8(bytes) ? "utf-8" : ""
 export function decodeText(bytes: Buffer, path: string, formats = "CSV, JSON, JSON Lines, YAML or Parquet"): string {
   const { text, encoding } = decode(bytes, "utf-8");
   if (text.includes("\0")) {
-    const kinds = "a workbook, an archive and UTF-16 with no byte-order mark have";
+    const kinds = "a workbook, an archive, misnamed Parquet and UTF-16 with no byte-order mark have";
     const place = `${path}, line ${lineAt(text, text.indexOf("\0"))}`;
     refuse(`${place}: there is a NUL character, as ${kinds}. Save it as ${formats}, in UTF-8.`);
   }

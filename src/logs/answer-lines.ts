@@ -14,9 +14,11 @@ export function labelled(label: string): RegExp {
   return new RegExp(String.raw`(?<![\p{L}\p{N}])(?:${label})${DECORATION} ?[:：]`, "gimu");
 }
 
-export const AGENT_LABEL = "agent[ _]?name";
-export const STEP_LABEL = "step[ _]?number";
-export const REASON_LABEL = "reason(?:[ _]for[ _](?:the )?mistake| provided by llm)?";
+export const LABELS = {
+  agent: "agent[ _]?name",
+  step: "step[ _]?number",
+  reason: "reason(?:[ _]for[ _](?:the )?mistake| provided by llm)?",
+};
 
 /** What follows each occurrence of a label: the rest of its line, or else the next line, up to any other label. */
 export function valuesAfter(text: string, label: string): string[] {
@@ -32,13 +34,10 @@ export function valuesAfter(text: string, label: string): string[] {
 
 /** All that follows the label of the reason. */
 export function reasonIn(text: string): string {
-  const match = labelled(REASON_LABEL).exec(text);
-  return match === null
-    ? ""
-    : text
-        .slice(match.index + match[0].length)
-        .replace(/^[\s*]+/, "")
-        .trim();
+  const match = labelled(LABELS.reason).exec(text);
+  if (match === null) return "";
+  const rest = text.slice(match.index + match[0].length);
+  return rest.replace(/^[\s*]+/, "").trim();
 }
 
 /** The name without brackets, Markdown, or a remark such as "(thought)". Null if it names nobody. */
@@ -53,12 +52,7 @@ const ANOTHER_STEP = /^(?:\.|\s*(?:[-–,/&]|(?:, )?(?:or|and|to)\b)\s*(?:step\s
 
 /** Null unless the value is one step: a range, a list or a fraction is not. */
 export function stepIn(value: string): number | null {
-  const [, digits, rest = ""] =
-    STEP.exec(
-      value
-        .normalize("NFKC")
-        .replace(/[*_`"'“”()[\]<>#]/g, " ")
-        .trim(),
-    ) ?? [];
+  const bare = value.normalize("NFKC").replace(/[*_`"'“”()[\]<>#]/g, " ");
+  const [, digits, rest = ""] = STEP.exec(bare.trim()) ?? [];
   return digits === undefined || ANOTHER_STEP.test(rest) ? null : Number(digits);
 }

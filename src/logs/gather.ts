@@ -3,15 +3,20 @@ import { join } from "node:path";
 import type { Emit } from "../trajectory/events.js";
 import { oldRuleNotice } from "../trajectory/old-rule.js";
 import { isOfOldRule } from "./log.js";
-import { type LogsRead, readLogs, readSomeLogs, type Unreadable } from "./read.js";
+import { type LogsRead, readLogs, type Unreadable, withSomeLogs } from "./read.js";
 
 const MOST_WARNINGS = 10;
 
+/** `rest` follows the count of those that are not shown. */
+export function warnOfSome(emit: Emit, messages: readonly string[], rest: string): void {
+  for (const message of messages.slice(0, MOST_WARNINGS)) emit({ type: "warning", message });
+  const more = messages.length - MOST_WARNINGS;
+  if (more > 0) emit({ type: "warning", message: `${more} more ${rest}` });
+}
+
 export function warnOfUnreadable(emit: Emit, unreadable: readonly Unreadable[]): void {
-  const more = unreadable.length - MOST_WARNINGS;
-  const messages = unreadable.slice(0, MOST_WARNINGS).map(({ message }) => `left out: ${message}`);
-  if (more > 0) messages.push(`${more} more are left out; "butfor lint" lists them.`);
-  for (const message of messages) emit({ type: "warning", message });
+  const messages = unreadable.map(({ message }) => `left out: ${message}`);
+  warnOfSome(emit, messages, 'are left out; "butfor lint" lists them.');
 }
 
 /** For work that goes on without the logs that it cannot read. Of several paths, a log's name begins with its own. */
@@ -19,7 +24,7 @@ export async function gatherLogs(given: readonly string[], emit: Emit): Promise<
   const paths = [...new Set(given)];
   const read: LogsRead = { logs: [], unreadable: [] };
   for (const path of paths) {
-    const { logs, unreadable } = await (paths.length === 1 ? readSomeLogs : readLogs)(path);
+    const { logs, unreadable } = await readLogs(path);
     const inFolder = (await stat(path)).isDirectory();
     for (const log of logs) {
       read.logs.push(paths.length === 1 ? log : { ...log, file: inFolder || !log.path ? join(path, log.file) : path });
@@ -28,7 +33,6 @@ export async function gatherLogs(given: readonly string[], emit: Emit): Promise<
   }
   const old = read.logs.filter(isOfOldRule).length;
   if (old > 0) emit({ type: "warning", message: oldRuleNotice(old) });
-  if (read.logs.length === 0) await readSomeLogs(paths[0] ?? "");
-  warnOfUnreadable(emit, read.unreadable);
+  warnOfUnreadable(emit, withSomeLogs(read, paths.join(" or ")).unreadable);
   return read;
 }

@@ -57,6 +57,12 @@ export function agentsOf({ history }: TeamLog): string[] {
   return [...new Set(history.filter((entry) => !isFromUser(entry) && !isFromTool(entry)).map(speakerOf))];
 }
 
+/** Null if the log has no such entry. */
+export function speakerAt({ history }: TeamLog, step: number): string | null {
+  const entry = history[step];
+  return entry ? speakerOf(entry) : null;
+}
+
 export const isFromUser = ({ name, role }: LogEntry): boolean =>
   name === undefined && ["human", "user", "system"].includes(role);
 

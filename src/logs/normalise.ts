@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { jsonIn } from "../files/parse-json.js";
-import { BadRecord, type FileRecord, fieldNamed } from "../files/records/record.js";
+import { BadRecord, type FileRecord, fieldNamed, isBlank } from "../files/records/record.js";
 import { describeIssues } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import type { Json } from "../trajectory/json.js";
@@ -8,14 +8,8 @@ import { type LogSubset, speakerOf } from "../trajectory/log.js";
 import { type BenchmarkLog, type Entry, isFromTool } from "./log.js";
 import { historySchema } from "./messages.js";
 
-/** Null and blank stand for a missing field, since a table has every column in every row. */
-const isBlank = (value: unknown): boolean => value === null || value === undefined || String(value).trim() === "";
-
 const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
-  z.preprocess(
-    (value) => (typeof value !== "object" && isBlank(value) ? undefined : (value ?? undefined)),
-    schema.optional(),
-  );
+  z.preprocess((value) => (isBlank(value) ? undefined : value), schema.optional());
 
 /** Tables may hold a list or an object as JSON text. */
 const nested = <T>(schema: z.ZodType<T>): z.ZodType<T> =>

@@ -1,20 +1,8 @@
 import { z } from "zod";
-import { decodeText } from "../files/decode-text.js";
+import type { OutputKind } from "../files/output-file.js";
 import { jsonIn } from "../files/parse-json.js";
-import { readBytes } from "../files/records/file.js";
-import { refuse } from "../trajectory/errors.js";
 import { usageSchema } from "../trajectory/usage.js";
-import {
-  AGENT_LABEL,
-  agentIn,
-  labelled,
-  plainText,
-  REASON_LABEL,
-  reasonIn,
-  STEP_LABEL,
-  stepIn,
-  valuesAfter,
-} from "./answer-lines.js";
+import { agentIn, LABELS, labelled, plainText, reasonIn, stepIn, valuesAfter } from "./answer-lines.js";
 
 export interface Prediction {
   file: string;
@@ -53,9 +41,14 @@ export interface PredictionFile {
   unmatched?: string[];
 }
 
-export const PROVENANCE_MARK = "# butfor attribute ";
+const PROVENANCE_MARK = "# butfor attribute ";
 const HEADER = /Prediction for[ \t*`"']+([^\n]{1,1000}?\.json)[*`"']*(?: ?\([^()\n]*\))?[* ]*:/gi;
 const SEPARATOR = "=".repeat(50);
+
+export const PREDICTION_FILE: OutputKind = {
+  name: "a prediction file",
+  isOurs: (text) => text.startsWith(PROVENANCE_MARK),
+};
 
 function provenanceIn(text: string): Provenance | null {
   if (!text.startsWith(PROVENANCE_MARK)) return null;
@@ -77,8 +70,8 @@ export function parsePredictions(original: string, path: string): PredictionFile
     latest.delete(file);
     latest.set(file, {
       file,
-      agent: nameIn(valuesAfter(block, AGENT_LABEL)[0] ?? ""),
-      step: stepIn(valuesAfter(block, STEP_LABEL)[0] ?? ""),
+      agent: nameIn(valuesAfter(block, LABELS.agent)[0] ?? ""),
+      step: stepIn(valuesAfter(block, LABELS.step)[0] ?? ""),
       reason: reasonIn(block)
         .split(/\n\s*(?:={5}|-{3})/, 1)
         .join("")
@@ -89,15 +82,7 @@ export function parsePredictions(original: string, path: string): PredictionFile
   return { path, text: original, provenance, predictions: [...latest.values()] };
 }
 
-export async function readPredictions(path: string): Promise<PredictionFile> {
-  const read = parsePredictions(decodeText(await readBytes(path), path), path);
-  if (read.predictions.length > 0 || read.provenance !== null) return read;
-  refuse(
-    `${path} holds no prediction. Write each as three lines: "Prediction for 1.json:", "Agent Name: X", "Step Number: 4".`,
-  );
-}
-
-const ANY_LABEL = labelled(`${AGENT_LABEL}|${STEP_LABEL}|${REASON_LABEL}`);
+const ANY_LABEL = labelled(Object.values(LABELS).join("|"));
 
 /** One line that no reader, ours or the benchmark's, takes for the start of a block or for one of its fields. */
 function inert(text: string): string {

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { unreadable as cannotRead } from "../files/records/file.js";
+import { cannotRead } from "../files/records/file.js";
 import { scanRecords } from "../files/records/read.js";
 import { BadRecord, type FileRecord, noContents, quote } from "../files/records/record.js";
 import { filesUnder } from "../tasks/listing.js";
@@ -132,9 +132,7 @@ function withDistinctNames(logs: readonly BenchmarkLog[]): BenchmarkLog[] {
  * Only a path that is missing, or a folder with no such file, is an error.
  */
 export async function readLogs(path: string): Promise<LogsRead> {
-  const info = await stat(path).catch((error: unknown) => {
-    throw cannotRead(path, error);
-  });
+  const info = await stat(path).catch(cannotRead(path));
   const sources = info.isDirectory() ? await sourcesIn(path) : [{ file: basename(path), path }];
   if (sources.length === 0) {
     refuse(`${path} holds no logs. Name a folder of .json, .jsonl or .parquet files.`);
@@ -153,9 +151,8 @@ export async function readLogs(path: string): Promise<LogsRead> {
   return { logs, unreadable: [...parts.flatMap((part) => part.unreadable), ...unreadable] };
 }
 
-/** The same, for work that needs at least one log. */
-export async function readSomeLogs(path: string): Promise<LogsRead> {
-  const read = await readLogs(path);
+/** For work that needs at least one log. */
+export function withSomeLogs(read: LogsRead, path: string): LogsRead {
   if (read.logs.length > 0) return read;
   const more = read.unreadable.length > 1 ? `\nNo log in ${path} can be read; "butfor lint" lists why.` : "";
   refuse(`${read.unreadable[0]?.message}${more}`);

@@ -50,6 +50,7 @@ export const opinionSchema = z.object({
   /** The annotator's own, as given. */
   fix: z.string().optional(),
 });
+export type Opinion = z.infer<typeof opinionSchema>;
 
 const testedAnnotationSchema = opinionSchema.extend({
   /** The id of the label that holds the test of the annotator's fix. */

@@ -1,11 +1,19 @@
-import { BadRecord, type FileRecord, fieldNamed, isObject, keysNamed, quote } from "../files/records/record.js";
+import {
+  BadRecord,
+  type FileRecord,
+  fieldNamed,
+  isBlank,
+  isObject,
+  keysNamed,
+  quote,
+} from "../files/records/record.js";
 import { chooseScorer } from "../scoring/choose.js";
 import { RULE_SCORERS } from "../scoring/score.js";
 import { digest } from "../trajectory/hash.js";
 import type { Json, JsonObject } from "../trajectory/json.js";
 import type { Page, Scorer, Task } from "../trajectory/task.js";
 import { workspacePath } from "./attachments.js";
-import { asSeen, filledKey, filledText, filledValue, isBlank, NAMES } from "./fields.js";
+import { asSeen, filledKey, filledText, filledValue, NAMES } from "./fields.js";
 import { formatOf, loggedAttachments, type TaskFormat } from "./formats.js";
 import { checkScorable, checkUnambiguous, isProgram, PROGRAM_GOLD, readGold } from "./gold.js";
 import { withInlinePages } from "./pages.js";

@@ -1,4 +1,4 @@
-import { BadRecord, type FileRecord, keysNamed, quote } from "../files/records/record.js";
+import { BadRecord, type FileRecord, isBlank, keysNamed, quote } from "../files/records/record.js";
 import type { Json, JsonObject } from "../trajectory/json.js";
 
 /** The names that each part of a task goes by, the preferred first. Case, spaces and underscores do not matter. */
@@ -26,9 +26,6 @@ export const NAMES = {
 } as const;
 
 export const TASK_HEADERS = ["question", "answer", ...NAMES.question, ...NAMES.gold];
-
-export const isBlank = (value: Json | undefined): boolean =>
-  value === undefined || value === null || (typeof value === "string" && value.trim() === "");
 
 /** Text as it looks: a Mac's decomposed accents and a web page's no-break spaces would defeat a comparison. */
 export const asSeen = (text: string): string => text.normalize().replaceAll("\u00a0", " ");

@@ -1,8 +1,8 @@
-import { BadRecord, type FileRecord, keysNamed, quote } from "../files/records/record.js";
+import { BadRecord, type FileRecord, isBlank, keysNamed, quote } from "../files/records/record.js";
 import { scoreAnswer } from "../scoring/score.js";
 import type { Json } from "../trajectory/json.js";
 import type { Scorer } from "../trajectory/task.js";
-import { isBlank, NAMES } from "./fields.js";
+import { NAMES } from "./fields.js";
 import { gsm8kAnswer } from "./formats.js";
 
 /** GAIA's hidden answers, and a spreadsheet's errors. */

@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { unreadable } from "../files/records/file.js";
+import { cannotRead } from "../files/records/file.js";
 import { refuse } from "../trajectory/errors.js";
 
 const MAX_FOLDER_DEPTH = 20;
@@ -13,9 +13,7 @@ export async function isFolder(path: string): Promise<boolean> {
 
 /** The names in a folder, without hidden ones, in an order that is the same everywhere and puts 2 before 10. */
 export async function namesIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder).catch((error: unknown) => {
-    throw unreadable(folder, error);
-  });
+  const names = await readdir(folder).catch(cannotRead(folder));
   const sortKey = (name: string): string => `${name.replace(/\d+/g, (digits) => digits.padStart(20, "0"))}\0${name}`;
   return names.filter((name) => !SYSTEM_FILE.test(name)).sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
 }

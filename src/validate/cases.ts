@@ -1,11 +1,16 @@
 import { z } from "zod";
 import { subsetOf, teamLogOf } from "../dataset/generate/team-log.js";
 import type { Job } from "../job/job.js";
-import type { AnnotatedLog, Opinion } from "../logs/annotations/read.js";
 import type { BenchmarkLog } from "../logs/log.js";
 import { normalise } from "../logs/normalise.js";
 import { restore } from "../replay/restore.js";
-import { type ImportedLog, importedLogSchema, opinionSchema, validationSchema } from "../store/imports.js";
+import {
+  type ImportedLog,
+  importedLogSchema,
+  type Opinion,
+  opinionSchema,
+  validationSchema,
+} from "../store/imports.js";
 import { speakerOf } from "../trajectory/log.js";
 import type { Run } from "../trajectory/run.js";
 
@@ -22,7 +27,7 @@ export type Case = z.infer<typeof caseSchema>;
 /** A stored run as annotation files see it: a log whose name is the run's id. */
 export interface RunAsLog {
   log: BenchmarkLog;
-  case: Omit<Case, "opinions">;
+  subject: Omit<Case, "opinions">;
 }
 
 export const stepsOf = ({ places }: Case, { step }: Opinion): number[] => places[step]?.steps ?? [];
@@ -53,7 +58,7 @@ export async function runAsLog(job: Job, run: Run, byEntry: boolean): Promise<Ru
   const imported = job.store.imports.logs.ofRun(run.id).at(-1);
   if (imported) {
     const log = { ...normalise({ place: imported.file, fields: imported.raw }), ...named };
-    return { log: { ...log, path: imported.file }, case: caseOfImport(imported, log) };
+    return { log: { ...log, path: imported.file }, subject: caseOfImport(imported, log) };
   }
   const places = byEntry
     ? await entriesOf(job, run)
@@ -64,7 +69,7 @@ export async function runAsLog(job: Job, run: Run, byEntry: boolean): Promise<Ru
   const unlabelled = { markedCorrect: false, annotation: null, raw: {} };
   return {
     log: { id: run.id, ...named, subset, questionId: run.task.id, question, gold, history, ...unlabelled },
-    case: {
+    subject: {
       ...{ file: run.id, log: null, run: run.id, places },
       numbering: byEntry ? "entries" : "steps",
       notReplayable: null,
@@ -73,7 +78,7 @@ export async function runAsLog(job: Job, run: Run, byEntry: boolean): Promise<Ru
 }
 
 /** A recorded run's label, as an annotation. One that a validation made is not taken, so repeating it changes nothing. */
-export function labelAsOpinion(job: Job, { run, places }: RunAsLog["case"]): AnnotatedLog["opinions"] {
+export function labelAsOpinion(job: Job, { run, places }: RunAsLog["subject"]): Opinion[] {
   if (run === null) return [];
   const ofValidations = new Set(
     job.store.imports.validations

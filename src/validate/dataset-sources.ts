@@ -52,16 +52,12 @@ export function sourcesOf(logs: readonly BenchmarkLog[], { tasks, scorer }: Surr
       if (!failure || !paths.has(path)) continue;
       const task = tasks === undefined ? taskIn(failure, folder, scorer) : undefined;
       const { name: system, version } = failure.run.system;
-      sources.set(path, { system, version, task, failure: rereading(folder, number) });
+      sources.set(path, { system, version, task, failure: () => reread(folder, number) });
     }
   }
   return sources;
 }
 
-function rereading(folder: Folder, number: number): Source["failure"] {
-  return () => {
-    const failure = failureAt(folder, number, true);
-    if (failure) return failure;
-    refuse(`${evidenceFile(number)} of ${folder.path} changed while it was being read.`);
-  };
-}
+const reread = (folder: Folder, number: number): Failure =>
+  failureAt(folder, number, true) ??
+  refuse(`${evidenceFile(number)} of ${folder.path} changed while it was being read.`);

@@ -18,17 +18,14 @@ import { givenTask, type Surroundings, substitutionsOf, taskOfLog } from "./log-
 import { recordedCourse } from "./recorded-course.js";
 import { numeralsIn } from "./records.js";
 
-export interface ImportOptions extends Surroundings {
+export interface ImportRequest extends Surroundings {
+  logs: readonly BenchmarkLog[];
   /** A dataset's log goes to the one that made it, and any other to the first whose `logs.subset` is its own. */
   systems: readonly System[];
   /** Where the user's systems were loaded from. */
   modules?: ReadonlyMap<System, string | undefined> | undefined;
   /** Of the replays to come. */
   settings: Settings;
-}
-
-export interface ImportRequest extends ImportOptions {
-  logs: readonly BenchmarkLog[];
 }
 
 export interface ImportSummary extends Pick<ImportedLog, "id" | "file" | "run" | "notReplayable" | "findings"> {
@@ -66,27 +63,28 @@ async function withRightAnswer(job: Job, { log, task }: Rebuilding, course: Cour
   return outcome === "failure" ? course : { ...course, ending, evidence: answer };
 }
 
+const refused = (notReplayable: string): Reconstructed => ({
+  run: null,
+  notReplayable,
+  stepsOfEntry: [],
+  ownWorld: false,
+});
+
 async function reconstruct(
   job: Job,
   log: BenchmarkLog,
   source: Source | undefined,
-  options: ImportOptions,
+  request: ImportRequest,
   environment: string,
 ): Promise<Reconstructed> {
-  const refused = (notReplayable: string): Reconstructed => ({
-    run: null,
-    notReplayable,
-    stepsOfEntry: [],
-    ownWorld: false,
-  });
-  const { settings } = options;
-  const system = readerOf(log, source, options.systems);
+  const { settings } = request;
+  const system = readerOf(log, source, request.systems);
   if (typeof system === "string") return refused(system);
-  const found = await taskOfLog(log, options);
+  const found = await taskOfLog(log, request);
   if ("notReplayable" in found) return refused(found.notReplayable);
   const rebuilding: Rebuilding = {
     ...{ system: atVersion(system, source?.version), log, settings, environment },
-    path: options.modules?.get(system),
+    path: request.modules?.get(system),
     task: job.store.tasks.save(found.task),
     substitutions: substitutionsOf(found, settings),
     missingFiles: found.missingFiles,
@@ -114,15 +112,15 @@ function warningsOf({ logs, tasks, systems }: ImportRequest, sources: ReadonlyMa
 
 /** Stores each log as it was read, and as a run where it can be rebuilt. Only a judge, as the scorer, costs anything. */
 export async function importLogs(job: Job, request: ImportRequest): Promise<Imported> {
-  const { logs, ...options } = request;
-  const { findings } = await lintLogs({ logs: [...logs], unreadable: [] }, options.attachments);
+  const { logs } = request;
+  const { findings } = await lintLogs({ logs: [...logs], unreadable: [] }, request.attachments);
   const findingsOf = groupBy(findings, ({ file }) => file);
-  const sources = sourcesOf(logs, options);
-  const tasks = options.tasks ?? [...sources.values()].flatMap(({ task }) => task ?? []);
+  const sources = sourcesOf(logs, request);
+  const tasks = request.tasks ?? [...sources.values()].flatMap(({ task }) => task ?? []);
   for (const message of warningsOf(request, sources)) job.emit({ type: "warning", message });
-  const environment = await job.worlds.prepare(options.settings.world);
-  if (options.scorer?.name === "judge") {
-    const { model } = options.scorer;
+  const environment = await job.worlds.prepare(request.settings.world);
+  if (request.scorer?.name === "judge") {
+    const { model } = request.scorer;
     const usage = scaleUsage(JUDGEMENT, logs.length);
     await job.models.prepare(model);
     await job.approve(totalOf(job.models, [[model, usage]]));
@@ -130,15 +128,10 @@ export async function importLogs(job: Job, request: ImportRequest): Promise<Impo
 
   const { results, complete } = await each(job, "Importing", logs, async (log): Promise<ImportSummary> => {
     const { file, subset, questionId, raw } = log;
-    const { run, ...rest } = await reconstruct(
-      job,
-      log,
-      sources.get(log.path ?? ""),
-      { ...options, tasks },
-      environment,
-    );
+    const source = sources.get(log.path ?? "");
+    const { run, ...rest } = await reconstruct(job, log, source, { ...request, tasks }, environment);
     const lacksFiles = run?.flags.some((flag) => flag.startsWith(MISSING_ATTACHMENT)) ?? true;
-    const isWrongAsChosen = options.scorer !== undefined && run?.outcome === "failure" && !log.markedCorrect;
+    const isWrongAsChosen = request.scorer !== undefined && run?.outcome === "failure" && !log.markedCorrect;
     const holds = ({ code }: Pick<Finding, "code">): boolean =>
       (lacksFiles || code !== "attachment-missing") && !(isWrongAsChosen && code === "answer-correct");
     const summary = {

@@ -1,6 +1,6 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { settingsChoiceSchema } from "../job/options.js";
-import { LOGS_HELP } from "../logs/options.js";
+import { LOGS_HELP, stepBaseOption } from "../logs/options.js";
 import { labellingSchema, ownSystems, searchOption, taskChoiceSchema } from "../runs/options.js";
 import { flag, oneOrMore, text, texts, toggle } from "../trajectory/option.js";
 
@@ -27,11 +27,7 @@ export const validateSchema = importSchema.extend({
   /** Ids, or unique prefixes. */
   runs: texts.optional(),
   annotations: flag("--annotations <file...>", "more labels: CSV, JSON Lines or prediction files", texts.optional()),
-  stepBase: flag(
-    "--step-base <n>",
-    "the number that those files give the first step (default: 0)",
-    z.literal([0, 1]).optional(),
-  ),
+  stepBase: stepBaseOption,
   entries: flag("--entries", "for stored runs, the files count the entries of their logs", toggle),
   onlyDisputed: flag("--only-disputed", "replay only where annotators differ or are uncertain", toggle),
   output: flag(

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import type { Job, Unit } from "../job/job.js";
-import type { Opinion } from "../logs/annotations/read.js";
 import { Continuations, share, straddles } from "../runs/continuation.js";
 import type { Evidence } from "../runs/fidelity.js";
 import type { LabelChoice, LabelPlan } from "../runs/label-plan.js";
 import { labelWithDoubts } from "../runs/label-run.js";
 import { labelChoiceSchema } from "../runs/options.js";
 import { replaysOf } from "../runs/subject.js";
-import type { TestedAnnotation, Validation } from "../store/imports.js";
+import type { Opinion, TestedAnnotation, Validation } from "../store/imports.js";
 import { RULE } from "../trajectory/label.js";
 import { type Case, caseSchema, stepsOf } from "./cases.js";
 import { OUT_OF_BUDGET } from "./coverage.js";

@@ -3,7 +3,6 @@ import { findLeak } from "../intervention/leaks/check.js";
 import type { Expense } from "../job/estimate.js";
 import type { Job } from "../job/job.js";
 import { TYPICAL_RUN } from "../job/usage-ahead.js";
-import type { Opinion } from "../logs/annotations/read.js";
 import { choiceAt, stepOf } from "../replay/edit.js";
 import { runId } from "../replay/record.js";
 import { type Restored, restore } from "../replay/restore.js";
@@ -13,6 +12,7 @@ import type { Forecast } from "../runs/forecast.js";
 import { type LabelChoice, type LabelPlan, planLabel, type Suspect } from "../runs/label-plan.js";
 import { labelId } from "../runs/label-run.js";
 import { UNKNOWN_TEAM } from "../runs/track-record.js";
+import type { Opinion } from "../store/imports.js";
 import { digest } from "../trajectory/hash.js";
 import type { Run } from "../trajectory/run.js";
 import { withoutAddresses } from "../trajectory/settings.js";
@@ -21,13 +21,15 @@ import { type Case, stepsOf } from "./cases.js";
 import { type OwnFix, ownFixOf } from "./own-fix.js";
 import type { Ruling } from "./verdict.js";
 
+/** An annotator's own fix with the plan of its test, or why it has none. */
+type PlannedFix = (OwnFix & { plan: LabelPlan }) | string;
+
 /** A case that needs replays. */
 export interface Trial {
   plan: LabelPlan;
   /** The annotations whose reasons leak. */
   refused: ReadonlySet<Opinion>;
-  /** Each annotator's own fix with the plan of its test, or why it has none. */
-  fixes: ReadonlyMap<Opinion, (OwnFix & { plan: LabelPlan }) | string>;
+  fixes: ReadonlyMap<Opinion, PlannedFix>;
 }
 
 /** The verdict on all of a case's annotations, where they are not tested. `leftOut` has none of `why`'s particulars. */
@@ -63,7 +65,7 @@ function suspectsOf(subject: Case, restored: Restored): { suspects: Suspect[]; r
 }
 
 async function fixesOf(job: Job, subject: Case, restored: Restored, choice: LabelChoice): Promise<Trial["fixes"]> {
-  const fixes = new Map<Opinion, (OwnFix & { plan: LabelPlan }) | string>();
+  const fixes = new Map<Opinion, PlannedFix>();
   for (const opinion of subject.opinions) {
     if (opinion.fix === undefined) continue;
     const fix = ownFixOf(restored, stepsOf(subject, opinion), opinion.fix);

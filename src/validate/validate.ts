@@ -2,16 +2,19 @@ import { each } from "../job/each.js";
 import type { Expense } from "../job/estimate.js";
 import type { Coverage, Job, Reusing } from "../job/job.js";
 import { type Pace, paceOf } from "../job/pace.js";
-import { carryOut, type Plan } from "../job/workflow.js";
+import type { Plan } from "../job/workflow.js";
 import { type AgreementReport, agreementReport, isDisputed, isUncertain } from "../logs/annotations/agreement.js";
 import { type AnnotatedLog, readAnnotations } from "../logs/annotations/read.js";
+import { warnOfSome } from "../logs/gather.js";
 import type { BenchmarkLog } from "../logs/log.js";
 import { Forecast } from "../runs/forecast.js";
 import type { LabelChoice } from "../runs/label-plan.js";
 import { labelChoiceSchema } from "../runs/options.js";
 import { ANNOTATION_VERDICTS, type AnnotationVerdict, type Validation } from "../store/imports.js";
+import { Counter } from "../trajectory/collections.js";
 import { refuse } from "../trajectory/errors.js";
 import type { Emit } from "../trajectory/events.js";
+import { sumBy } from "../trajectory/statistics.js";
 import { type Case, caseOfImport, labelAsOpinion, type RunAsLog, runAsLog } from "./cases.js";
 import { type Correction, checkCorrectionsFile, correctionsOf, writeCorrections } from "./corrections.js";
 import { coverageOf, OUT_OF_BUDGET, type Standing } from "./coverage.js";
@@ -20,7 +23,7 @@ import type { ValidateOptions } from "./options.js";
 import { validateUnit } from "./test-case.js";
 import { prepare, trialExpenses } from "./trial.js";
 
-export type AnnotationFiles = Pick<ValidateOptions, "annotations" | "stepBase">;
+type AnnotationFiles = Pick<ValidateOptions, "annotations" | "stepBase">;
 
 type StoredRuns = { runs: readonly string[] } & Pick<ValidateOptions, "entries">;
 
@@ -51,23 +54,14 @@ interface Docket {
   complete: boolean;
 }
 
-const MOST_WARNINGS = 10;
-
-async function annotate(logs: readonly BenchmarkLog[], files: AnnotationFiles, emit: Emit): Promise<AnnotatedLog[]> {
-  const { logs: annotated, warnings } = await readAnnotations(files.annotations ?? [], logs, files);
-  const more = warnings.length - MOST_WARNINGS;
-  for (const message of warnings.slice(0, MOST_WARNINGS)) emit({ type: "warning", message });
-  if (more > 0) emit({ type: "warning", message: `${more} more warnings on the annotations are not shown.` });
-  return annotated;
-}
-
-/** How far the logs' own labels and the files' annotators agree. It needs no model and no store. */
-export async function compareAnnotators(
+export async function annotate(
   logs: readonly BenchmarkLog[],
   files: AnnotationFiles,
   emit: Emit,
-): Promise<AgreementReport> {
-  return agreementReport(await annotate(logs, files, emit));
+): Promise<AnnotatedLog[]> {
+  const { logs: annotated, warnings } = await readAnnotations(files.annotations ?? [], logs, files.stepBase);
+  warnOfSome(emit, warnings, "warnings on the annotations are not shown.");
+  return annotated;
 }
 
 function whyUnasked(log: AnnotatedLog, { onlyDisputed }: ValidateRequest): string | undefined {
@@ -92,7 +86,7 @@ function docketOf(
   return { cases, passedOver, agreement: agreementReport(annotated), complete };
 }
 
-function toTest(annotated: readonly AnnotatedLog[], request: ValidateRequest): AnnotatedLog[] {
+function toTest<Log extends AnnotatedLog>(annotated: readonly Log[], request: ValidateRequest): Log[] {
   if (annotated.every(({ opinions }) => opinions.length === 0)) {
     refuse('There is no annotation to test. Give --annotations, or find labels with "butfor label".');
   }
@@ -111,23 +105,22 @@ async function docketOfLogs(job: Job, source: ImportRequest, request: ValidateRe
 }
 
 async function docketOfRuns(job: Job, source: StoredRuns, request: ValidateRequest): Promise<Docket> {
-  const runs = new Map<BenchmarkLog, RunAsLog["case"]>();
+  const runs: RunAsLog[] = [];
   for (const id of new Set(source.runs.map((prefix) => job.store.runs.load(prefix).id))) {
-    const { log, case: subject } = await runAsLog(job, job.store.runs.load(id), source.entries ?? false);
-    runs.set(log, subject);
+    runs.push(await runAsLog(job, job.store.runs.load(id), source.entries ?? false));
   }
-  const subjects = new Map<AnnotatedLog, RunAsLog["case"]>();
-  for (const { log, opinions } of await annotate([...runs.keys()], request, job.emit)) {
-    const subject = runs.get(log);
-    if (!subject) continue;
-    const stored = opinions.length === 0 && !request.annotations?.length ? labelAsOpinion(job, subject) : [];
-    subjects.set({ log: { ...log, file: subject.file }, opinions: [...opinions, ...stored] }, subject);
-  }
-  const annotated = [...subjects.keys()];
-  const cases = toTest(annotated, request).flatMap((entry) => {
-    const subject = subjects.get(entry);
-    return subject ? [{ ...subject, opinions: entry.opinions }] : [];
+  const logs = runs.map(({ log }) => log);
+  const given = await annotate(logs, request, job.emit);
+  const annotated = runs.map(({ log, subject }, index) => {
+    const opinions = given[index]?.opinions ?? [];
+    const takesLabel = opinions.length === 0 && !request.annotations?.length;
+    return {
+      subject,
+      log: { ...log, file: subject.file },
+      opinions: takesLabel ? labelAsOpinion(job, subject) : opinions,
+    };
   });
+  const cases = toTest(annotated, request).map(({ subject, opinions }) => ({ ...subject, opinions }));
   return docketOf(cases, annotated, request);
 }
 
@@ -154,14 +147,8 @@ export async function planValidation(job: Job, request: ValidateRequest): Promis
   }
   const estimate = { ...forecast.total(expenses.flat()), coverage: coverageOf(standings) };
   const unpaid = expenses.filter(({ length }) => length > 0).length;
-  return {
-    estimate,
-    run: () => testCases(job, docket, choice, output, paceOf(job, estimate, unpaid)),
-  };
+  return { estimate, run: () => testCases(job, docket, choice, output, paceOf(job, estimate, unpaid)) };
 }
-
-export const validate = (job: Job, request: ValidateRequest): Promise<Validated> =>
-  carryOut(job, planValidation(job, request));
 
 /** Tests each annotation by replay. */
 async function testCases(
@@ -185,9 +172,9 @@ async function testCases(
     pace,
   );
   const corrections = validations.flatMap(correctionsOf);
-  if (output !== undefined) writeCorrections(output, corrections);
-  const verdicts = validations.flatMap(({ annotations }) => annotations.map(({ verdict }) => verdict));
-  const counts = ANNOTATION_VERDICTS.map((name) => [name, verdicts.filter((verdict) => verdict === name).length]);
+  if (output !== undefined) await writeCorrections(output, corrections);
+  const verdicts = new Counter(validations.flatMap(({ annotations }) => annotations.map(({ verdict }) => verdict)));
+  const counts = ANNOTATION_VERDICTS.map((name) => [name, verdicts.of(name)]);
   const heard = new Map(validations.map((validation) => [validation.file, validation]));
   const standings = cases.map(({ file }) => heard.get(file) ?? { file, leftOut: OUT_OF_BUDGET });
   return {
@@ -196,7 +183,7 @@ async function testCases(
     counts: Object.fromEntries(counts),
     corrections,
     agreement,
-    errors: validations.reduce((sum, { errors }) => sum + errors, 0),
+    errors: sumBy(validations, ({ errors }) => errors),
     reused: validations.filter(({ id }) => settled.has(id)).length,
     complete: imported && complete && validations.every((validation) => validation.complete),
     cost: job.models.cost(),

@@ -1,10 +1,9 @@
 import { rateInterval } from "../decisive/interval.js";
 import { isClearedByFix } from "../decisive/open.js";
-import type { Opinion } from "../logs/annotations/read.js";
 import { sameAgent } from "../logs/log.js";
 import { share } from "../runs/continuation.js";
 import type { Evidence } from "../runs/fidelity.js";
-import type { AnnotationVerdict, TestedAnnotation, Validation } from "../store/imports.js";
+import type { AnnotationVerdict, Opinion, TestedAnnotation, Validation } from "../store/imports.js";
 import { armsOf, type FixTest, type Label, type StepVerdict } from "../trajectory/label.js";
 import type { Case } from "./cases.js";
 

@@ -8,9 +8,7 @@ import { block, chatLog, logFolder, logsOf, orchestratedLog, rootCause } from ".
 import { butfor } from "../support/cli.js";
 
 async function score(logs, text) {
-  const { comparison, ...rest } = scorePredictions(await logsOf(logs), [parsePredictions(text, "p.txt")], {
-    upstream: true,
-  });
+  const { comparison, ...rest } = scorePredictions(await logsOf(logs), [parsePredictions(text, "p.txt")], true);
   return { ...comparison[0], ...rest };
 }
 

@@ -4,13 +4,13 @@ import { BUILT_IN_SYSTEMS } from "../../src/cli/systems.js";
 import { Folder } from "../../src/dataset/folder/folder.js";
 import type { Failure } from "../../src/dataset/folder/format.js";
 import { Tally } from "../../src/dataset/folder/tally.js";
-import { generate } from "../../src/dataset/generate/generate.js";
 import { verify } from "../../src/dataset/verify/verify.js";
 import { loadFaults } from "../../src/intervention/faults/catalogue.js";
 import { lintLogs } from "../../src/logs/lint.js";
 import { readLogs } from "../../src/logs/read.js";
 import { Counter } from "../../src/trajectory/collections.js";
 import { settingsSchema } from "../../src/trajectory/settings.js";
+import { generate } from "../support/requests.js";
 import { atLeast, atMost, type BenchOptions, inJob, inScratch, sum } from "./measure.js";
 import type { BenchReport } from "./report.js";
 

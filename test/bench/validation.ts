@@ -4,14 +4,14 @@ import { scenarioTasks } from "../../scenarios/index.js";
 import { BUILT_IN_SYSTEMS } from "../../src/cli/systems.js";
 import { Folder } from "../../src/dataset/folder/folder.js";
 import type { Failure } from "../../src/dataset/folder/format.js";
-import { generate } from "../../src/dataset/generate/generate.js";
 import { readLogs } from "../../src/logs/read.js";
 import { ANNOTATION_VERDICTS, type TestedAnnotation } from "../../src/store/imports.js";
 import { deriveSeed } from "../../src/trajectory/hash.js";
 import { speakerOf } from "../../src/trajectory/log.js";
 import { settingsSchema } from "../../src/trajectory/settings.js";
-import { type ValidateRequest, validate } from "../../src/validate/validate.js";
+import type { ValidateRequest } from "../../src/validate/validate.js";
 import { isRefuted } from "../../src/validate/verdict.js";
+import { generate, validate } from "../support/requests.js";
 import { atLeast, atMost, inJob, inScratch } from "./measure.js";
 import type { BenchReport } from "./report.js";
 

@@ -2,11 +2,12 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { UNEXPLAINED } from "../../src/dataset/folder/log.js";
-import { type Generated, generate } from "../../src/dataset/generate/generate.js";
+import type { Generated } from "../../src/dataset/generate/generate.js";
 import { after, limitReached, limitsOf, NO_STREAKS } from "../../src/dataset/generate/streaks.js";
 import { readLogs } from "../../src/logs/read.js";
 import { settingsSchema } from "../../src/trajectory/settings.js";
 import { relay } from "../support/relay.js";
+import { generate } from "../support/requests.js";
 import { scratchFolder, suiteFolder } from "../support/scratch.js";
 import {
   alter,

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { generate } from "../../src/dataset/generate/generate.js";
 import { verify } from "../../src/dataset/verify/verify.js";
 import { withJob } from "../../src/job/job.js";
 import { digest } from "../../src/trajectory/hash.js";
@@ -9,6 +8,7 @@ import { settingsSchema } from "../../src/trajectory/settings.js";
 import { taskSchema } from "../../src/trajectory/task.js";
 import { scriptedModel } from "../support/engine.js";
 import { passOn, relay } from "../support/relay.js";
+import { generate } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
 
 export const tagged = (prompt: string, tag: string) =>

@@ -88,7 +88,7 @@ describe.skipIf(lacksCorpus())("lint on the benchmark", () => {
 
 it.skipIf(lacksCorpus())("finds that AgentRx agrees with Who&When on 16 agents and 9 steps of 30", async () => {
   const { logs } = await readLogs(corpusPath("who-and-when"));
-  const read = await readAnnotations([corpusPath("who-and-when-extra", "agentrx-labels.csv")], logs, { stepBase: 1 });
+  const read = await readAnnotations([corpusPath("who-and-when-extra", "agentrx-labels.csv")], logs, 1);
   expect(read.warnings).toEqual([]);
   expect(agreementReport(read.logs).pairs).toMatchObject([{ logs: 30, agent: { agreed: 16 }, step: { agreed: 9 } }]);
 });

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { dryRunText } from "../../src/cli/print/estimate.js";
-import { generate, planGenerate } from "../../src/dataset/generate/generate.js";
+import { planGenerate } from "../../src/dataset/generate/generate.js";
 import { totalOf } from "../../src/job/estimate.js";
 import { label, planLabels } from "../../src/runs/label.js";
 import { planRecord, record } from "../../src/runs/record.js";
@@ -12,6 +12,7 @@ import { withCachedShare } from "../../src/trajectory/usage.js";
 import { generateRelay, relayJob, relayRequest, relayScript, relayTasks } from "../dataset/support.js";
 import { butfor } from "../support/cli.js";
 import { relay } from "../support/relay.js";
+import { generate } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const settings = settingsSchema.parse({ model: { id: "test" } });

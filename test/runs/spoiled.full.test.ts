@@ -2,7 +2,6 @@ import { afterEach, expect, it, vi } from "vitest";
 import { scenarioTasks } from "../../scenarios/index.js";
 import { respond } from "../../scenarios/sim/respond.js";
 import { settingsOf } from "../../scenarios/sim/settings.js";
-import { generate } from "../../src/dataset/generate/generate.js";
 import { withJob } from "../../src/job/job.js";
 import { label } from "../../src/runs/label.js";
 import { record } from "../../src/runs/record.js";
@@ -11,6 +10,7 @@ import { settingsSchema } from "../../src/trajectory/settings.js";
 import { offlineWeb } from "../../src/world/web/offline.js";
 import { magenticOne } from "../../systems/index.js";
 import { httpError, type MockReply, mockEndpoint } from "../support/mock-endpoint.js";
+import { generate } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
 import { type Handler, reply, startSite } from "../world/web/site.js";
 

@@ -148,9 +148,7 @@ describe("a user's own file", () => {
     ["- question: [a]\n  answer: b", /"question" is not text/],
     ['{"question": "A", "answer": 1}\n{"question": "B", "answer": ', /line 2: not valid JSON/],
   ])("refuses %j", async (content, message) => {
-    await expect(loadTasks(fileWith(content, content.startsWith("question") ? "a.csv" : "a.txt"))).rejects.toEqual(
-      inputError(message),
-    );
+    await expect(load(content)).rejects.toEqual(inputError(message));
   });
 
   it("takes an ambiguous number once a scorer is named", async () => {

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { type Job, withJob } from "../../src/job/job.js";
 import { readLogs } from "../../src/logs/read.js";
 import { settingsSchema } from "../../src/trajectory/settings.js";
-import { validate } from "../../src/validate/validate.js";
 import { scriptedModel } from "../support/engine.js";
 import { passOn, relay, relayTask } from "../support/relay.js";
+import { validate } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const SAW = "\nSaw: ";

@@ -6,10 +6,10 @@ import { readRows } from "../../src/logs/annotations/rows.js";
 import { recordRun } from "../../src/replay/record.js";
 import { label } from "../../src/runs/label.js";
 import { taskSchema } from "../../src/trajectory/task.js";
-import { validate } from "../../src/validate/validate.js";
 import { rule } from "../../src/validate/verdict.js";
 import { mockEndpoint } from "../support/mock-endpoint.js";
 import { passOn, relayTask } from "../support/relay.js";
+import { validate } from "../support/requests.js";
 import { bench, cast, logOf, SLIP, settings, team } from "./support.js";
 
 describe("validating a log", () => {

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
+import { agreementReport } from "../../logs/annotations/agreement.js";
 import { gatherLogs } from "../../logs/gather.js";
 import { refuse } from "../../trajectory/errors.js";
-import { sumUsage } from "../../trajectory/usage.js";
+import { sumCosts } from "../../trajectory/usage.js";
 import { surroundingsSchema } from "../../validate/options.js";
-import { compareAnnotators } from "../../validate/validate.js";
+import { annotate } from "../../validate/validate.js";
 import { validateWorkflow } from "../../validate/workflows.js";
 import type { Invocation, Report } from "../command.js";
 import { exitOf, runWorkflow } from "../job.js";
@@ -22,9 +23,9 @@ async function compare({ request, terminal }: Invocation<Request>): Promise<Repo
   if (request.output !== undefined || request.dryRun)
     refuse("Logs are replayed only with a model. Name one with --model.");
   const { logs, unreadable } = await gatherLogs(request.logs, warningsTo(terminal));
-  const agreement = await compareAnnotators(logs, request, warningsTo(terminal));
+  const agreement = agreementReport(await annotate(logs, request, warningsTo(terminal)));
   return {
-    json: { agreement, unreadable, cost: { ...sumUsage([]), usd: 0 } },
+    json: { agreement, unreadable, cost: sumCosts([]) },
     text: `${agreementText(agreement, terminal.columns)}\n\nNothing was replayed. To test the labels, name a model with --model.`,
   };
 }

@@ -1,6 +1,5 @@
 import type { Agreement, AgreementReport, Case } from "../../logs/annotations/agreement.js";
-import type { Opinion } from "../../logs/annotations/read.js";
-import type { Validation } from "../../store/imports.js";
+import type { Opinion, Validation } from "../../store/imports.js";
 import type { Validated } from "../../validate/validate.js";
 import { coverageText } from "./coverage.js";
 import { clip, count, modelName, spentText, table } from "./format.js";

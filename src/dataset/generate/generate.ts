@@ -2,7 +2,7 @@ import type { Job, Reusing } from "../../job/job.js";
 import { distinctModels, modelRef, modelsOf, prepare } from "../../job/model-choice.js";
 import { type Pace, paceOf } from "../../job/pace.js";
 import { countReused } from "../../job/reuse.js";
-import { carryOut, type Plan } from "../../job/workflow.js";
+import type { Plan } from "../../job/workflow.js";
 import { noteNamed } from "../../replay/consent.js";
 import { ButforError, throwIfAborted } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
@@ -92,9 +92,6 @@ export async function planGenerate(job: Job, request: GenerateRequest): Promise<
   const labels = labelsAhead(count, yieldOf(writer));
   return { estimate, run: () => fill(job, request, writer, course, digest(recipe), paceOf(job, estimate, labels)) };
 }
-
-export const generate = (job: Job, request: GenerateRequest): Promise<Generated> =>
-  carryOut(job, planGenerate(job, request));
 
 async function fill(
   job: Job,

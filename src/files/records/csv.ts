@@ -4,7 +4,7 @@ import { lineAt } from "../decode-text.js";
 import { addProblem, BadRecord, type Contents, checkLineCount, noContents, plainName, quote } from "./record.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const HEADER_SEARCH_LINES = 50;
+const LAST_HEADER_LINE = 50;
 const LONGEST_HEADER = 100_000;
 
 /** A tab-separated table that has no header, known by its first row. */
@@ -42,7 +42,7 @@ function findHeader(text: string, headers: readonly string[]): Header | undefine
   const rank = ({ matches, names }: Header): number => matches && matches * 2 + Number(names.length > 1);
   let best: Header | undefined;
   let end = 0;
-  for (const [index, row] of text.split("\n", HEADER_SEARCH_LINES).entries()) {
+  for (const [index, row] of text.split("\n", LAST_HEADER_LINE).entries()) {
     end += row.length + 1;
     // A misnamed file of YAML or JSON has the same names in it.
     for (const delimiter of row.length > LONGEST_HEADER || /^\s*(?:- |\[?\{)/.test(row) ? [] : DELIMITERS) {

@@ -73,6 +73,10 @@ export function addProblem(contents: Contents, problem: RecordProblem): void {
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** Null and blank stand for a missing field, since a table has every column in every row. */
+export const isBlank = (value: unknown): boolean =>
+  value === undefined || value === null || (typeof value === "string" && value.trim() === "");
+
 /** A piece of the user's text for a message: short, on one line, with no terminal controls. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text).replace(/\p{Cc}/gu, "\ufffd");

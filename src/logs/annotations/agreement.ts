@@ -1,7 +1,8 @@
+import type { Opinion } from "../../store/imports.js";
 import { Counter } from "../../trajectory/collections.js";
 import { sumBy } from "../../trajectory/statistics.js";
 import { agentKey, type Blame } from "../log.js";
-import type { AnnotatedLog, Opinion } from "./read.js";
+import type { AnnotatedLog } from "./read.js";
 import { fleissKappa, krippendorffAlpha } from "./reliability.js";
 
 export interface Agreement {

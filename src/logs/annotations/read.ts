@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { BadRecord, quote } from "../../files/records/record.js";
+import type { Opinion } from "../../store/imports.js";
 import { refuse } from "../../trajectory/errors.js";
 import { indexLogs, type LogIndex } from "../find.js";
 import { type Annotation, agentKey, agentsOf, type BenchmarkLog, sameAgent } from "../log.js";
@@ -7,13 +8,6 @@ import { type Row, readRows } from "./rows.js";
 
 /** The annotator of the label that a log itself carries. */
 const OWN_ANNOTATOR = "log";
-
-/** One annotator's label of one log. Its step counts from 0. */
-export interface Opinion extends Annotation {
-  readonly annotator: string;
-  readonly uncertain: boolean;
-  readonly fix?: string | undefined;
-}
 
 export interface AnnotatedLog {
   readonly log: BenchmarkLog;
@@ -28,11 +22,6 @@ export interface Annotations {
   warnings: string[];
   /** The names in labelled rows that are no log here. */
   unmatched: string[];
-}
-
-export interface AnnotationOptions {
-  /** The number that the files give to a log's first entry. Default 0. */
-  stepBase?: 0 | 1 | undefined;
 }
 
 const speaksIn = (log: BenchmarkLog, agent: string): boolean => agentsOf(log).some((name) => sameAgent(name, agent));
@@ -86,11 +75,14 @@ function unusedColumns(path: string, rows: readonly Row[]): string[] {
   return names.length === 0 ? [] : [`${path}: these columns are not used: ${names.join(", ")}.`];
 }
 
-/** Reads annotators' files and matches their rows to logs. A file without an `annotator` column is one annotator. */
+/**
+ * Reads annotators' files and matches their rows to logs. A file without an `annotator` column is one annotator.
+ * `stepBase` is the number that the files give to a log's first entry.
+ */
 export async function readAnnotations(
   paths: readonly string[],
   logs: readonly BenchmarkLog[],
-  { stepBase = 0 }: AnnotationOptions = {},
+  stepBase: 0 | 1 = 0,
 ): Promise<Annotations> {
   const index = indexLogs(logs);
   const own = (log: BenchmarkLog): Opinion[] =>

@@ -1,11 +1,19 @@
-import { decodeText } from "../../files/decode-text.js";
-import { readBytes } from "../../files/records/file.js";
+import { readText } from "../../files/records/file.js";
 import { isParquet, scanRecords } from "../../files/records/read.js";
-import { BadRecord, type FileRecord, keysNamed, plainName, quote, refuseProblems } from "../../files/records/record.js";
-import { ButforError } from "../../trajectory/errors.js";
+import {
+  BadRecord,
+  type FileRecord,
+  isBlank,
+  keysNamed,
+  noContents,
+  plainName,
+  quote,
+  refuseProblems,
+} from "../../files/records/record.js";
+import { refuse } from "../../trajectory/errors.js";
 import { LOG_SUBSETS, type LogSubset, speakerOf } from "../../trajectory/log.js";
 import type { Annotation } from "../log.js";
-import { type PredictionFile, parsePredictions, readPredictions } from "../predictions.js";
+import { type PredictionFile, parsePredictions } from "../predictions.js";
 import { isRootCause, rootCauseOf } from "./root-causes.js";
 
 /** One label in a file, not yet matched to a log. */
@@ -47,39 +55,37 @@ function stepNumber(cell: string, place: string): number {
   throw new BadRecord(place, `the step ${quote(cell)} is not a whole number. Give the number of one entry.`);
 }
 
-export function fromZero(step: number, base: number, place: string): number {
+function fromZero(step: number, base: number, place: string): number {
   if (step >= base) return step - base;
   throw new BadRecord(place, "there is no step 0 when steps count from 1. Check --step-base.");
 }
 
-const isFilled = (value: unknown): boolean => (typeof value === "string" ? value.trim() !== "" : value !== null);
-
 function rowOf({ place, fields }: FileRecord, stepBase: number): Row {
-  const refuse = (message: string): never => {
+  const reject = (message: string): never => {
     throw new BadRecord(place, message);
   };
-  const unread = new Set(Object.keys(fields).filter((key) => isFilled(fields[key])));
+  const unread = new Set(Object.keys(fields).filter((key) => !isBlank(fields[key])));
   const cell = (column: keyof typeof COLUMNS): string | undefined => {
     const key = keysNamed(fields, COLUMNS[column]).find((name) => unread.has(name));
     if (key === undefined) return undefined;
     unread.delete(key);
     const value = fields[key];
     if (typeof value !== "object") return String(value).trim();
-    return column === "fix" ? JSON.stringify(value) : refuse(`${quote(key)} is a list or an object. Give one value.`);
+    return column === "fix" ? JSON.stringify(value) : reject(`${quote(key)} is a list or an object. Give one value.`);
   };
   for (const column of ["agent", "step"] as const) {
-    if (keysNamed(fields, COLUMNS[column]).length === 0) refuse(`there is no ${quote(column)}. Add that column.`);
+    if (keysNamed(fields, COLUMNS[column]).length === 0) reject(`there is no ${quote(column)}. Add that column.`);
   }
   const [file, questionId, agent, step] = [cell("file"), cell("questionId"), cell("agent"), cell("step")];
-  if (file === undefined && questionId === undefined) refuse('this names no log. Give a "file" or a "question_ID".');
+  if (file === undefined && questionId === undefined) reject('this names no log. Give a "file" or a "question_ID".');
   if ((agent === undefined) !== (step === undefined))
-    refuse("this is half a label. Give an agent and a step, or neither.");
+    reject("this is half a label. Give an agent and a step, or neither.");
   const doubt = cell("uncertain") ?? "no";
-  if (!YES.test(doubt) && !NO.test(doubt)) refuse(`"uncertain" is ${quote(doubt)}. Write yes or no.`);
+  if (!YES.test(doubt) && !NO.test(doubt)) reject(`"uncertain" is ${quote(doubt)}. Write yes or no.`);
   const named = cell("subset");
   const subset = LOG_SUBSETS.find((known) => plainName(known) === plainName(named ?? ""));
   if (named !== undefined && subset === undefined)
-    refuse(`the subset ${quote(named)} is not ${LOG_SUBSETS.join(" or ")}.`);
+    reject(`the subset ${quote(named)} is not ${LOG_SUBSETS.join(" or ")}.`);
 
   const label =
     agent === undefined || step === undefined
@@ -94,45 +100,44 @@ function rowOf({ place, fields }: FileRecord, stepBase: number): Row {
   return { place, file, questionId, subset, annotator, label, uncertain: YES.test(doubt), fix, unused };
 }
 
-function rowsOfPredictions({ predictions, provenance }: PredictionFile, stepBase: number): Row[] {
-  // What `attribute` wrote counts from 0, whatever the files beside it do.
-  const base = provenance === null ? stepBase : 0;
+function rowsOfPredictions({ predictions }: PredictionFile): Row[] {
   return predictions.map(({ place, file, agent, step, reason }) => ({
     place,
     file,
-    label: agent === null || step === null ? null : { agent, step: fromZero(step, base, place), reason },
+    label: agent === null || step === null ? null : { agent, step, reason },
     uncertain: false,
   }));
 }
 
 const HEADERS = Object.values(COLUMNS).flat();
 
-/** The file's blocks, unless it is a table. */
-export async function asPredictions(path: string): Promise<PredictionFile | undefined> {
-  const bytes = await readBytes(path);
-  if (isParquet(bytes)) return undefined;
-  const read = parsePredictions(decodeText(bytes, path), path);
+/** The file's blocks with their steps counted from 0, unless it is a table. */
+export async function asPredictions(path: string, stepBase: 0 | 1): Promise<PredictionFile | undefined> {
+  if (isParquet(path)) return undefined;
+  const read = parsePredictions(await readText(path), path);
+  // What `attribute` wrote counts from 0, whatever the files beside it do.
   if (read.provenance !== null) return read;
   if (read.predictions.length === 0) return undefined;
   // A table's cell may quote a prediction, so a file that has a table's columns is a table.
-  const table = await scanRecords(path, { headers: HEADERS }).catch(() => undefined);
-  const namesLogs = table?.records.some(
-    ({ fields }) => keysNamed(fields, [...COLUMNS.file, ...COLUMNS.questionId]).length > 0,
-  );
-  return namesLogs ? undefined : read;
+  const table = await scanRecords(path, { headers: HEADERS }).catch(noContents);
+  const naming = [...COLUMNS.file, ...COLUMNS.questionId];
+  if (table.records.some(({ fields }) => keysNamed(fields, naming).length > 0)) return undefined;
+  for (const one of read.predictions) if (one.step !== null) one.step = fromZero(one.step, stepBase, one.place);
+  return read;
 }
 
 /** The rows of a table, of AgentRx's labels or of a prediction file. */
 export async function readRows(path: string, stepBase: 0 | 1): Promise<Row[]> {
-  const predictions = await asPredictions(path);
-  if (predictions) return rowsOfPredictions(predictions, stepBase);
-  const contents = await scanRecords(path, { headers: HEADERS }).catch(async (error: unknown) => {
-    // Text that is no table was likelier meant as predictions, whose reader says how to write them.
-    if (/\.txt$/i.test(path)) await readPredictions(path);
-    throw error;
+  const predictions = await asPredictions(path, stepBase);
+  if (predictions) return rowsOfPredictions(predictions);
+  const contents = await scanRecords(path, { headers: HEADERS }).catch((error: unknown) => {
+    if (!/\.txt$/i.test(path)) throw error;
+    // Text that is no table was likelier meant as predictions.
+    const form = 'Write each as three lines: "Prediction for 1.json:", "Agent Name: X", "Step Number: 4"';
+    refuse(`${path} holds no prediction. ${form}, or give the file the extension of its format.`);
   });
   refuseProblems(contents);
-  if (contents.records.length === 0) throw new ButforError("input", `${path} holds no annotation. Add a row for each.`);
+  if (contents.records.length === 0) refuse(`${path} holds no annotation. Add a row for each.`);
   return contents.records.map((record) =>
     isRootCause(record) ? { place: record.place, ...rootCauseOf(record), uncertain: false } : rowOf(record, stepBase),
   );

@@ -6,8 +6,7 @@ import { Folder } from "../../dataset/folder/folder.js";
 import { type Finding, lintLogs } from "../../logs/lint.js";
 import { agentsOf, type BenchmarkLog, isOfOldRule } from "../../logs/log.js";
 import { normalise } from "../../logs/normalise.js";
-import type { PredictionFile } from "../../logs/predictions.js";
-import { readSomeLogs, type Unreadable } from "../../logs/read.js";
+import { readLogs, type Unreadable, withSomeLogs } from "../../logs/read.js";
 import type { ImportedLog } from "../../store/imports.js";
 import type { RunListing } from "../../store/listing.js";
 import type { Store } from "../../store/store.js";
@@ -35,9 +34,8 @@ export async function readLogFiles(path: string | undefined, predictions: readon
       throw new ButforError("input", "--predictions needs the logs to score: add --logs PATH.");
     return { logs: [], unreadable: [], findings: [], model: null, scores: null };
   }
-  const read = await readSomeLogs(path);
-  const files: PredictionFile[] = [];
-  for (const file of predictions) files.push(...(await readGuesses(file, read.logs)));
+  const read = withSomeLogs(await readLogs(path), path);
+  const files = await readGuesses(predictions, read.logs);
   const model = datasetModel(path);
   const scores = files.length > 0 ? { ...scorePredictions(read.logs, files), model } : null;
   for (const score of scores?.comparison ?? []) score.path = basename(score.path);

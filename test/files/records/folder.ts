@@ -14,8 +14,16 @@ export function folderWith(files: Record<string, Content>): string {
   return folder;
 }
 
-/** By default under a name that says nothing of the format. */
-export const fileWith = (content: Content, name = "input"): string => join(folderWith({ [name]: content }), name);
+export function extensionFor(content: Content): string {
+  const text = Buffer.from(content).toString();
+  if (text.startsWith("PAR1")) return "parquet";
+  if (/^\ufeff?(?:```json|\/\/|\{|\[\s*[{\]])/.test(text)) return "json";
+  return /^(?:- |---|# |[a-z]+:\s)/.test(text) ? "yaml" : "csv";
+}
+
+/** By default, under the extension of the format that it is written in. */
+export const fileWith = (content: Content, name = `input.${extensionFor(content)}`): string =>
+  join(folderWith({ [name]: content }), name);
 
 export const jsonLines = (...records: object[]): string => records.map((record) => JSON.stringify(record)).join("\n");
 

@@ -58,7 +58,10 @@ describe("a file as people save it", () => {
   it("goes by the name, and says so of a file in another format", async () => {
     await expect(fieldsIn(yaml, "a.csv")).rejects.toEqual(inputError(/extension of its format/));
     await expect(fieldsIn(csv, "a.json")).rejects.toEqual(inputError(/line 1: not valid JSON/));
-    await expect(fieldsIn("What?,7", "a.txt")).rejects.toEqual(inputError(/End its name with .csv/));
+    await expect(fieldsIn("What?,7", "a.dat")).rejects.toEqual(inputError(/End it with .csv/));
+    await expect(fieldsIn(first, "a.txt")).rejects.toEqual(inputError(/extension of its format/));
+    await expect(fieldsIn("PAR1\0", "a.csv")).rejects.toEqual(inputError(/misnamed Parquet/));
+    expect(await fieldsIn(separatedBy("\t"), "a.txt")).toEqual(clean);
     expect(await fieldsIn(`${first}\n${second}`, "a.json")).toEqual(clean);
     expect(await fieldsIn(JSON.stringify(clean, null, 2), "a.jsonl")).toEqual(clean);
   });
@@ -174,6 +177,6 @@ describe("places and problems", () => {
     const path = fileWith("");
     truncateSync(path, 257 * 1024 * 1024);
     await expect(readRecords(path)).rejects.toEqual(inputError(/over the limit of 256 MB/));
-    await expect(readRecords(`${path}2`)).rejects.toEqual(inputError(/input2: there is no such file/));
+    await expect(readRecords(`${path}2`)).rejects.toEqual(inputError(/input.csv2: there is no such file/));
   });
 });

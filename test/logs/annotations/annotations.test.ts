@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { agreementReport } from "../../../src/logs/annotations/agreement.js";
 import { readAnnotations } from "../../../src/logs/annotations/read.js";
-import { jsonLines } from "../../files/records/folder.js";
-import { block, chatLog, logFolder, logsOf, orchestratedLog } from "../samples.js";
+import { extensionFor, fileWith, jsonLines } from "../../files/records/folder.js";
+import { block, chatLog, logsOf, orchestratedLog } from "../samples.js";
 
 const LOGS = {
   "chat/1.json": chatLog(),
@@ -11,10 +10,9 @@ const LOGS = {
   "led/1.json": orchestratedLog(),
 };
 
-async function annotate(files, options = {}, logs: object = LOGS) {
-  const folder = logFolder(files);
-  const paths = Object.keys(files).map((name) => join(folder, name));
-  return readAnnotations(paths, await logsOf(logs), options);
+async function annotate({ labels }, { stepBase = 0 } = {}, logs: object = LOGS) {
+  const name = labels.startsWith("Prediction") ? "labels" : `labels.${extensionFor(labels)}`;
+  return readAnnotations([fileWith(labels, name)], await logsOf(logs), stepBase);
 }
 
 const added = ({ logs }) =>
@@ -31,7 +29,7 @@ describe("reading annotations", () => {
     "file,agent,step\n2.json,B,3.00E+00",
     block("2.json", "B", 3),
     block("2.json", "\x1b[32mB\x1b[0m", "３").replaceAll(" ", "\u00a0"),
-  ])("tells the format from the contents (%#)", async (text) => {
+  ])("reads tables, and predictions under any name (%#)", async (text) => {
     expect(added(await annotate({ labels: text }))).toEqual([["chat/2.json", "B", 3, false]]);
   });
 
@@ -62,7 +60,7 @@ describe("reading annotations", () => {
   it("reads an annotator's fix, and names each column that it does not use", async () => {
     const read = await annotate({ labels: "file,agent,step,mistake_step,Fix,confidence,\n2.json,B,3,1,Say 42.,high," });
     expect(read.logs[1].opinions[1]).toMatchObject({ step: 3, fix: "Say 42." });
-    expect(read.warnings).toEqual([expect.stringMatching(/labels: .* not used: "mistake_step", "confidence"\.$/)]);
+    expect(read.warnings).toEqual([expect.stringMatching(/labels.csv: .* not used: "mistake_step", "confidence"\.$/)]);
     const { logs } = await annotate({ labels: "file,agent,step,fix\n2.json,B,3,n/a" });
     expect(logs[1].opinions[1]).not.toHaveProperty("fix");
   });
