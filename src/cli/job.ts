@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import { findSimulatedModel } from "../../scenarios/sim/ids.js";
 import { type Estimate, type Job, type JobOptions, type Spent, withJob } from "../job/job.js";
 import { jobSchema } from "../job/options.js";
@@ -6,12 +5,12 @@ import { carryOut, storeFor, type Workflow } from "../job/workflow.js";
 import { jobOptions } from "../queue/queue.js";
 import { forReading } from "../replay/reading.js";
 import { refuse } from "../trajectory/errors.js";
-import type { Common } from "./command.js";
-import { EXIT, type Invocation, type Report } from "./command.js";
+import { type Common, EXIT, type Invocation, type Report } from "./command.js";
 import type { DryRun } from "./options.js";
 import { dryRunText, formatEstimate } from "./print/estimate.js";
 import { Progress } from "./progress.js";
 import { findSystem } from "./systems.js";
+import { userAgrees } from "./terminal.js";
 
 const CALLS_WITHOUT_ASKING = 500;
 
@@ -35,10 +34,7 @@ async function confirm({ flags, terminal }: Invocation, estimate: Estimate): Pro
   const expected = `This job has no budget, and is estimated at ${formatEstimate(estimate)}.`;
   const advice = "Set --max-calls, --max-tokens or --max-cost, or pass --yes.";
   if (!terminal.interactive) refuse(`${expected} ${advice}`);
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await prompt.question(`${expected} Go on? [y/N] `).catch(() => "no");
-  prompt.close();
-  if (!/^y(es)?$/i.test(answer.trim())) refuse(`Not started. ${advice}`);
+  if (!(await userAgrees(`${expected} Go on?`))) refuse(`Not started. ${advice}`);
 }
 
 export function cliJobOptions(invocation: Invocation): JobOptions {

@@ -6,7 +6,7 @@ import type { CommandSpec } from "./commands.js";
 import { readEnvFile } from "./env-file.js";
 import { addFields, fieldsOf, valuesOf } from "./flags.js";
 import { SUMMARIES } from "./summaries.js";
-import { printable, printableJson, type Terminal } from "./terminal.js";
+import { printable, printableJson, type Terminal, warn } from "./terminal.js";
 
 const EXIT_OF: Record<ErrorCode, number> = {
   input: EXIT.input,
@@ -58,8 +58,7 @@ function explain(error: unknown, flags: Common, terminal: Terminal): number {
 /** A variable that is empty, or a switch set to 0, counts as unset. */
 async function readEnvironment(program: Command, argv: readonly string[], terminal: Terminal): Promise<void> {
   const name = argv.find((word) => Object.hasOwn(SUMMARIES, word));
-  const warn = (message: string): void => terminal.err(printable(`warning: ${message}\n`));
-  if (name && !argv.includes("--help")) await readEnvFile(name, argv, warn);
+  if (name && !argv.includes("--help")) await readEnvFile(name, argv, (message) => warn(terminal, message));
   for (const option of [program, ...program.commands].flatMap((command) => command.options)) {
     const off = option.isBoolean() ? /^(0|false|no|off|)$/i : /^$/;
     if (option.envVar && off.test(process.env[option.envVar] ?? "")) delete process.env[option.envVar];
@@ -84,10 +83,8 @@ export async function createProgram(
     const command = program.command(name).description(summary);
     if (!words.includes(name)) continue;
     const spec = (await import("./commands.js")).COMMANDS[name as keyof typeof SUMMARIES];
-    addFields(
-      command,
-      fieldsOf(spec.flags ?? spec.schema).filter((field) => field.group || !(field.name in commonSchema.shape)),
-    );
+    const own = fieldsOf(spec.flags ?? spec.schema).filter(({ group, name }) => group || !(name in commonSchema.shape));
+    addFields(command, own);
     command.action(() => act(spec, command));
   }
   return program;

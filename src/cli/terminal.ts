@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline/promises";
 import type { Emit } from "../trajectory/events.js";
 
 /** Where a command reads and writes. */
@@ -27,6 +28,13 @@ export function printableJson(value: unknown): string {
 
 export function warn(terminal: Terminal, message: string): void {
   terminal.err(printable(`warning: ${message}\n`));
+}
+
+export async function userAgrees(question: string): Promise<boolean> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await prompt.question(`${question} [y/N] `).catch(() => "no");
+  prompt.close();
+  return /^y(es)?$/i.test(answer.trim());
 }
 
 /** For work outside a job, which has no progress to show. */

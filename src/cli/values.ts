@@ -6,18 +6,15 @@ import { refuse } from "../trajectory/errors.js";
 import type { Json } from "../trajectory/json.js";
 import { chooseSystem } from "./systems.js";
 
+const jsonOrFile = (flag: string, text: string): Json =>
+  text.startsWith("@") ? readValueFile(text.slice(1)) : parsed(flag, () => JSON.parse(text));
+
 /** What `--action` gives: JSON, or `@FILE`. */
-export function readAction(text: string): Json {
-  return text.startsWith("@") ? readValueFile(text.slice(1)) : parsed("--action", () => JSON.parse(text));
-}
+export const readAction = (text: string): Json => jsonOrFile("--action", text);
 
 /** What `--option NAME=` gives: `@FILE`, JSON, or else plain text. */
-function readOption(text: string): Json {
-  if (/^[@[{"]/.test(text) || /^(-?\d+(\.\d+)?|true|false|null)$/.test(text)) {
-    return text.startsWith("@") ? readValueFile(text.slice(1)) : parsed("--option", () => JSON.parse(text));
-  }
-  return text;
-}
+const readOption = (text: string): Json =>
+  /^[@[{"]|^(-?\d+(\.\d+)?|true|false|null)$/.test(text) ? jsonOrFile("--option", text) : text;
 
 const PACK_TASK_ID = /^(.+?)-(\d{1,4})(?:-seed(\d{1,15}))?$/;
 

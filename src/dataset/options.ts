@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { faultChoiceSchema } from "../intervention/faults/choice.js";
 import { modelChoiceSchema, teamSchema, worldSchema } from "../job/options.js";
 import { labellingSchema, ownSystems, recordSchema, searchOption } from "../runs/options.js";
 import { flag, oneOrMore, positive, text, texts, toggle } from "../trajectory/option.js";
@@ -10,7 +11,6 @@ const folder = {
 };
 
 const modulePath = text.transform((path) => resolve(path));
-export const faultChoiceSchema = z.strictObject({ extra: z.unknown(), module: modulePath, only: texts }).partial();
 
 export const generateSchema = recordSchema.extend({
   system: flag(

@@ -28,6 +28,9 @@ export function modelRef(name: string, team: ModelRef): ModelRef {
   return { id, ...(baseUrl !== undefined && { baseUrl }), ...(maxOutputTokens !== undefined && { maxOutputTokens }) };
 }
 
+export const modelIfNamed = (name: string | undefined, team: ModelRef): ModelRef | undefined =>
+  name === undefined ? undefined : modelRef(name, team);
+
 export function teamModel(name: string, { baseUrl, maxOutputTokens }: ModelChoice): ModelRef {
   return modelRef(name, { id: name, baseUrl, maxOutputTokens });
 }

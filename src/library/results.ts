@@ -1,6 +1,6 @@
 export type { Attributed as AttributeResult } from "../attribution/attribute.js";
 export type { Scored as ScoreResult } from "../attribution/score-files.js";
-export type { Holdings as ExportResult } from "../dataset/folder/writer.js";
+export type { Holdings as ExportResult } from "../dataset/folder/tally.js";
 export type { Generated as GenerateResult } from "../dataset/generate/generate.js";
 export type { Verified as VerifyResult } from "../dataset/verify/verify.js";
 export type { LintReport as LintResult } from "../logs/lint.js";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Job } from "../job/job.js";
-import { modelRef, prepareReplays, type Stored, withChoice } from "../job/model-choice.js";
+import { modelIfNamed, prepareReplays, type Stored, withChoice } from "../job/model-choice.js";
 import { checkedEdit } from "../replay/edit.js";
 import { checkForkable } from "../replay/fork.js";
 import { type Restored, restore } from "../replay/restore.js";
@@ -76,8 +76,7 @@ async function planOf<Own extends Stored>(
   const method = methodOf(choice);
   const { restored, settings } = withChoice(stored, choice);
   const manual = onlySuspects && suspects.every((suspect) => "action" in suspect);
-  const correctorModel =
-    choice.correctorModel === undefined ? undefined : modelRef(choice.correctorModel, settings.model);
+  const correctorModel = modelIfNamed(choice.correctorModel, settings.model);
   await prepareReplays(job, restored, settings);
   if (correctorModel) await job.models.prepare(correctorModel);
   return {

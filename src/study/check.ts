@@ -1,6 +1,6 @@
 import { loadFaults } from "../intervention/faults/catalogue.js";
 import type { Job } from "../job/job.js";
-import { modelRef, prepareReplays } from "../job/model-choice.js";
+import { modelIfNamed, prepareReplays } from "../job/model-choice.js";
 import { checkedAction } from "../replay/edit.js";
 import { checkForkable } from "../replay/fork.js";
 import { checkUnchanged } from "../replay/prove.js";
@@ -11,6 +11,7 @@ import type { ModelRef, Settings } from "../trajectory/settings.js";
 import { type Design, nameOf, type StudyIntervention } from "./design.js";
 import { placesOf, stepsAt } from "./places.js";
 import { type RunStudy, subjectOf } from "./study-run.js";
+import { ownModelOf } from "./treatment.js";
 
 async function about(intervention: StudyIntervention, check: () => unknown): Promise<void> {
   try {
@@ -29,8 +30,8 @@ function checkNames(what: string, named: readonly string[], known: ReadonlySet<s
 
 /** The models that a design names, beside a team with these settings. */
 export function namedModels({ interventions, repairChains }: Design, team: Settings): ModelRef[] {
-  const names = [...interventions.map((one) => ("model" in one ? one.model : undefined)), repairChains?.correctorModel];
-  return names.flatMap((name) => (name === undefined ? [] : [modelRef(name, team.model)]));
+  const corrector = modelIfNamed(repairChains?.correctorModel, team.model);
+  return [...interventions.map((one) => ownModelOf(one, team)), corrector].filter((model) => model !== undefined);
 }
 
 /** All that can be checked without a run. */
@@ -75,7 +76,7 @@ export async function checkRuns(job: Job, design: Design, studies: readonly RunS
     await about(intervention, () => {
       const { agents: named = [], outcome = "any" } = placesOf(design, intervention);
       checkNames("agent", [...named, ...("agent" in intervention ? [intervention.agent] : [])], agents);
-      // That no run happened to fail, or none to succeed, is a finding and no fault of the spec.
+      // That no run happened to fail, or none to succeed, is a finding and no flaw of the spec.
       if (placed.has(intervention) || (outcome !== "any" && !outcomes.has(outcome))) return;
       refuse('No step that it can change meets its conditions. Widen its "at".');
     });

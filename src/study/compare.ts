@@ -7,7 +7,7 @@ import { doubtsAbout, rateAt, rateOf, tallyOf } from "./bounds.js";
 import { CHANGES, nameOf, type StudyIntervention } from "./design.js";
 import { difference, replayInterval } from "./effects.js";
 import { recoveryStep } from "./recovery.js";
-import type { ArmTally, Comparison, Origin, Replay } from "./result.js";
+import type { ArmTally, Origin, Replay, RunFindings } from "./result.js";
 import { meanIfAny } from "./statistics.js";
 import type { Subject, Treatment } from "./treatment.js";
 
@@ -31,17 +31,17 @@ function tally(runs: readonly Run[], parent: Run, step: number): ArmTally {
   };
 }
 
-/** Samples both arms. */
-export async function compare(
-  job: Job,
-  subject: Subject,
-  {
-    intervention,
-    at,
-    treatment,
-    samples,
-  }: { intervention: StudyIntervention; at: Step; treatment: Treatment; samples: number },
-): Promise<{ comparison: Comparison; replays: Replay[] }> {
+/** One intervention at one step. */
+interface Trial {
+  intervention: StudyIntervention;
+  at: Step;
+  treatment: Treatment;
+  samples: number;
+}
+
+/** Samples both arms, and adds what they show to `found`. */
+export async function compare(job: Job, subject: Subject, trial: Trial, found: RunFindings): Promise<void> {
+  const { intervention, at, treatment, samples } = trial;
   const { restored, settings } = subject;
   const { step, agent, turn } = at;
   const treatedFork = { step, intervention: treatment.treated, settings: treatment.settings ?? settings };
@@ -60,13 +60,8 @@ export async function compare(
       return {
         ...{ intervention: named.intervention, changes: named.changes },
         ...{ run: origin.run, task: origin.task, model: origin.model, step, arm, sample },
-        ...{
-          replay: id,
-          outcome,
-          doubts: doubtsAbout(replay, restored.run),
-          length,
-          tokens: tokensAfter(replay, step),
-        },
+        ...{ replay: id, outcome, doubts: doubtsAbout(replay, restored.run), length },
+        tokens: tokensAfter(replay, step),
         recoveredBy: turning?.agent ?? null,
         recoveredAfter: turning ? turning.step - step : null,
       };
@@ -74,7 +69,8 @@ export async function compare(
   );
   const [treated, control] = [tally(arms.treated, restored.run, step), tally(arms.control, restored.run, step)];
   const counts = { temperature: settings.temperature, treated, control };
-  const comparison: Comparison = {
+  found.replays.push(...replays);
+  found.comparisons.push({
     ...{ ...named, ...origin, step },
     position: step / Math.max(1, restored.run.length - 1),
     ...{ agent, turn },
@@ -86,6 +82,5 @@ export async function compare(
     effect: difference(rateOf(treated), rateOf(control)),
     bounds: [rateAt(treated, 0) - rateAt(control, 1), rateAt(treated, 1) - rateAt(control, 0)],
     interval: replayInterval([[counts]]),
-  };
-  return { comparison, replays };
+  });
 }

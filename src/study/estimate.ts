@@ -1,6 +1,5 @@
 import type { Doubt, Expense } from "../job/estimate.js";
 import type { Job } from "../job/job.js";
-import { modelRef } from "../job/model-choice.js";
 import { TYPICAL_RUN, usageAfter } from "../job/usage-ahead.js";
 import { judging, retrieving } from "../runs/expenses.js";
 import { type Forecast, times } from "../runs/forecast.js";
@@ -13,6 +12,7 @@ import { curveUsage } from "./curve.js";
 import { CHANGES, type Design, type StudyIntervention } from "./design.js";
 import { placesOf, stepsAt } from "./places.js";
 import { type RunStudy, subjectOf } from "./study-run.js";
+import { ownModelOf } from "./treatment.js";
 
 /** What labelling a run takes in replays of it: an order of magnitude. */
 const LABEL_RUNS = 100;
@@ -29,7 +29,7 @@ function interventionExpenses(
   steps: number,
   ahead: Usage,
 ): Expense[] {
-  const own = "model" in one && one.model !== undefined ? modelRef(one.model, settings.model) : settings.model;
+  const own = ownModelOf(one, settings) ?? settings.model;
   const arm = scaleUsage(ahead, settings.temperature === 0 ? 1 : samples);
   const writes =
     CHANGES[one.kind] === "action" && !("action" in one) ? steps * (one.kind === "resample" ? samples : 1) : 0;
@@ -50,13 +50,8 @@ export async function runExpenses(job: Job, forecast: Forecast, study: RunStudy)
     const open = stepsAt(run, places, one);
     const steps = Math.min(open.length, places.perRun ?? open.length);
     const ahead = sumUsage(open.map(({ step }) => usageAfter(run, CHANGES[one.kind] === "policy" ? step - 1 : step)));
-    return interventionExpenses(
-      one,
-      settings,
-      design.samples,
-      steps,
-      scaleUsage(ahead, steps / Math.max(1, open.length)),
-    );
+    const taken = scaleUsage(ahead, steps / Math.max(1, open.length));
+    return interventionExpenses(one, settings, design.samples, steps, taken);
   });
   const { curves, repairChains } = design;
   if (curves) expenses.push([settings.model, curveUsage(job.store, run, settings, curves.samples ?? design.samples)]);

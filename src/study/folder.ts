@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { jsonIn } from "../files/parse-json.js";
 import { writeWhole } from "../files/write-whole.js";
 import { ButforError, type ErrorCode, messageOf, refuse } from "../trajectory/errors.js";
 import { figuresOf } from "./report/figures.js";
@@ -16,23 +17,15 @@ function guarded<T>(folder: string, code: ErrorCode, work: () => T): T {
     return work();
   } catch (cause) {
     if (cause instanceof ButforError) throw cause;
-    throw new ButforError(
-      code,
-      `Cannot write a study to ${folder}: ${messageOf(cause)}. Name another folder with -o.`,
-      { cause },
-    );
+    const message = `Cannot write a study to ${folder}: ${messageOf(cause)}. Name another folder with -o.`;
+    throw new ButforError(code, message, { cause });
   }
 }
 
 function studyIn(folder: string): unknown {
-  try {
-    const { butforStudy, id }: Record<string, unknown> = Object(
-      JSON.parse(readFileSync(join(folder, SUMMARY), "utf8")),
-    );
-    return butforStudy === STUDY_FORMAT ? id : undefined;
-  } catch {
-    return undefined;
-  }
+  const path = join(folder, SUMMARY);
+  const { butforStudy, id }: Record<string, unknown> = Object(existsSync(path) && jsonIn(readFileSync(path, "utf8")));
+  return butforStudy === STUDY_FORMAT ? id : undefined;
 }
 
 /** Refuses a folder that holds anything but this same study. Hidden files, such as those of git, do not count. */
@@ -67,12 +60,9 @@ export function writeFolder(folder: string, result: StudyResult, report: string)
   guarded(folder, "fatal", () => {
     write(SUMMARY, `${JSON.stringify({ butforStudy: STUDY_FORMAT, ...summaryOf(result) }, null, 2)}\n`);
     for (const [name, rows] of Object.entries(tablesOf(result))) {
-      for (const [file, format] of [
-        [`${name}.csv`, toCsv],
-        [`${name}.jsonl`, toJsonLines],
-      ] as const) {
-        if (rows.length > 0) write(file, format(rows));
-        else rmSync(join(folder, file), { force: true });
+      for (const [extension, format] of Object.entries({ csv: toCsv, jsonl: toJsonLines })) {
+        if (rows.length > 0) write(`${name}.${extension}`, format(rows));
+        else rmSync(join(folder, `${name}.${extension}`), { force: true });
       }
     }
     for (const [name, svg] of figuresOf(result)) {

@@ -2,11 +2,11 @@ import { dirname, resolve } from "node:path";
 import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import type { z } from "zod";
 import { isTeamFile } from "../drivers/program/load.js";
-import { decodeText, withoutFence } from "../files/decode-text.js";
+import { withoutFence } from "../files/decode-text.js";
 import { isModulePath } from "../files/load-module.js";
 import { parseOneYaml } from "../files/parse-yaml.js";
-import { readBytes } from "../files/records/file.js";
-import { ButforError } from "../trajectory/errors.js";
+import { readText } from "../files/records/file.js";
+import { BadRecord } from "../files/records/record.js";
 import { type Spec, specSchema } from "./spec.js";
 
 /** Where a field is written, or else the nearest thing that holds it. */
@@ -65,11 +65,10 @@ function withPathsFrom(folder: string, spec: Spec, packs: readonly string[]): Sp
 
 /** Reads YAML or JSON. Paths are taken from the file's folder; `packs` are names of tasks that are no paths. */
 export async function readSpec(file: string, packs: readonly string[]): Promise<Spec> {
-  const yaml = parseOneYaml(withoutFence(decodeText(await readBytes(file), file, "YAML or JSON")), file);
-  const refuse = (offset: number, message: string): ButforError =>
-    new ButforError("input", `${file}, line ${yaml?.lineAt(offset) ?? 1}: ${message}.`);
+  const yaml = parseOneYaml(withoutFence(await readText(file, "YAML or JSON")), file);
+  const placeAt = (offset: number): string => `${file}, line ${yaml?.lineAt(offset) ?? 1}`;
   if (!yaml || !isMap(yaml.document.contents)) {
-    throw refuse(0, 'a study is a list of fields, such as "tasks: mixed", and this has none');
+    throw new BadRecord(placeAt(0), 'a study is a list of fields, such as "tasks: mixed", and this has none.');
   }
   const { document } = yaml;
   keepIdsAsTyped(document);
@@ -79,5 +78,5 @@ export async function readSpec(file: string, packs: readonly string[]): Promise<
   const { issues } = parsed.error;
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue);
   const { path, message } = explained(issue);
-  throw refuse(offsetOf(document, path), path.length > 0 ? `${fieldName(path)}: ${message}` : message);
+  throw new BadRecord(placeAt(offsetOf(document, path)), `${path.length > 0 ? `${fieldName(path)}: ` : ""}${message}.`);
 }

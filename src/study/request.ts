@@ -51,11 +51,7 @@ export async function membersOf(job: Job, { recordings = [], runs, choices = [{}
     const choice = { baseUrl: settings.model.baseUrl };
     for (const task of tasks.map((task) => job.store.tasks.save(task))) {
       for (let repeat = 0; repeat < repeats; repeat++) {
-        members.push({
-          run: await currentId(job, { ...shared, task, repeat }),
-          choice,
-          settings,
-        });
+        members.push({ run: await currentId(job, { ...shared, task, repeat }), choice, settings });
       }
     }
   }

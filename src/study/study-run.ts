@@ -64,14 +64,7 @@ async function intervene(
         found.skipped.push({ intervention: name, why: treatment, steps: 1 });
         return;
       }
-      const { comparison, replays } = await compare(job, subject, {
-        intervention,
-        at,
-        treatment,
-        samples: design.samples,
-      });
-      found.replays.push(...replays);
-      found.comparisons.push(comparison);
+      await compare(job, subject, { intervention, at, treatment, samples: design.samples }, found);
     });
   }
 }
@@ -102,12 +95,8 @@ export const studyUnit: Unit<RunStudy, RunFindings> = {
       });
     }
     if (curves) {
-      for (const [point, { samples }] of curvePlan(
-        job.store,
-        restored.run,
-        settings,
-        curves.samples ?? design.samples,
-      )) {
+      const plan = curvePlan(job.store, restored.run, settings, curves.samples ?? design.samples);
+      for (const [point, { samples }] of plan) {
         await attempt(found, "A curve", async () => {
           const replays = await samplePoint(job, restored, settings, point, samples);
           for (const { id, outcome } of replays) if (outcome === "error") erred.add(id);

@@ -1,7 +1,7 @@
 import type { Interval } from "../decisive/interval.js";
 import { type Cell, csvCell } from "../files/csv-cell.js";
 import { START } from "./curve.js";
-import type { ArmTally, StudyResult } from "./result.js";
+import type { StudyResult } from "./result.js";
 
 export type Row = Record<string, Cell>;
 
@@ -12,9 +12,9 @@ const prefixed = (prefix: string, fields: Readonly<Row>): Row =>
 
 const ends = (interval: Interval | null): Row => ({ low: interval?.[0] ?? null, high: interval?.[1] ?? null });
 
-const arms = (treated: Partial<ArmTally>, control: Partial<ArmTally>): Row => ({
-  ...prefixed("treated", treated),
-  ...prefixed("control", control),
+const ranges = (bounds: Interval | null, interval: Interval | null): Row => ({
+  ...prefixed("bound", ends(bounds)),
+  ...ends(interval),
 });
 
 /** The result as tidy tables: one observation a row, and no nesting. Every row has all of its table's columns. */
@@ -22,8 +22,7 @@ export function tablesOf(result: StudyResult): Record<string, Row[]> {
   return {
     effects: result.effects.map(({ bounds, interval, replayInterval, length, tokens, ...effect }) => ({
       ...effect,
-      ...prefixed("bound", ends(bounds)),
-      ...ends(interval),
+      ...ranges(bounds, interval),
       ...prefixed("replay", ends(replayInterval)),
       ...prefixed("length", { effect: length.effect, ...ends(length.interval) }),
       ...prefixed("tokens", { effect: tokens.effect, ...ends(tokens.interval) }),
@@ -31,10 +30,10 @@ export function tablesOf(result: StudyResult): Record<string, Row[]> {
     comparisons: result.comparisons.map(
       ({ treated, control, effect, bounds, interval, action, reason, flags, ...place }) => ({
         ...place,
-        ...arms(treated, control),
+        ...prefixed("treated", treated),
+        ...prefixed("control", control),
         effect,
-        ...prefixed("bound", ends(bounds)),
-        ...ends(interval),
+        ...ranges(bounds, interval),
         flags: flags.join(" "),
         reason,
         action: action === null ? null : JSON.stringify(action),
@@ -43,15 +42,13 @@ export function tablesOf(result: StudyResult): Record<string, Row[]> {
     replays: result.replays.map((replay) => ({ ...replay, doubts: replay.doubts.join(" ") })),
     recoveries: result.recoveries.map(({ bounds, interval, agents, ...recovery }) => ({
       ...recovery,
-      ...prefixed("bound", ends(bounds)),
-      ...ends(interval),
+      ...ranges(bounds, interval),
     })),
     curves: result.curves.flatMap(({ start, steps, ...origin }) =>
       [{ step: START, agent: null, ...start }, ...steps].map(({ bounds, interval, ...point }) => ({
         ...origin,
         ...point,
-        ...prefixed("bound", ends(bounds)),
-        ...ends(interval),
+        ...ranges(bounds, interval),
       })),
     ),
     chains: result.chains.flatMap(({ links, ...chain }) =>

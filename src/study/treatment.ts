@@ -1,7 +1,7 @@
 import { Critic, flagsOf } from "../intervention/critic.js";
 import { loadFaults } from "../intervention/faults/catalogue.js";
 import { makeFault } from "../intervention/faults/make.js";
-import { modelRef } from "../job/model-choice.js";
+import { modelIfNamed } from "../job/model-choice.js";
 import { checkedAction } from "../replay/edit.js";
 import type { Engine } from "../replay/engine.js";
 import type { Restored } from "../replay/restore.js";
@@ -76,10 +76,12 @@ function fixing(engine: Engine, { restored, settings }: Subject, model: ModelRef
   };
 }
 
+export const ownModelOf = (intervention: StudyIntervention, team: Settings): ModelRef | undefined =>
+  modelIfNamed("model" in intervention ? intervention.model : undefined, team.model);
+
 export async function treating(engine: Engine, subject: Subject, intervention: StudyIntervention): Promise<Treat> {
   const { restored, settings } = subject;
-  const named = "model" in intervention ? intervention.model : undefined;
-  const own = named === undefined ? undefined : modelRef(named, settings.model);
+  const own = ownModelOf(intervention, settings);
   const model = own ?? settings.model;
   if ("action" in intervention && intervention.action !== undefined) {
     return async ({ step }) => {

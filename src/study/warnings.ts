@@ -1,4 +1,5 @@
 import { adviceFor } from "../trajectory/flags.js";
+import { present } from "../trajectory/words.js";
 import { type Design, nameOf } from "./design.js";
 import type { StudyResult } from "./result.js";
 
@@ -27,7 +28,7 @@ export function warningsOf(design: Design, result: Result): string[] {
   const absent = design.interventions.map(nameOf).filter((name) => overall.every((one) => one.intervention !== name));
   const few = overall.filter(({ tasks }) => tasks > 1 && tasks < FEW_TASKS).map(({ intervention }) => intervention);
   const statingGold = result.comparisons.filter(({ flags }) => flags.includes("states-gold")).length;
-  const warnings = [
+  return present([
     !result.complete && "The budget ran out. These are the comparisons that finished, and short runs finish first.",
     result.errors > 0 && `Errors: ${result.errors}. The same command tries them again.`,
     unknownWarning(result),
@@ -39,6 +40,5 @@ export function warningsOf(design: Design, result: Result): string[] {
     result.comparisons.some(({ temperature }) => temperature === 0) &&
       "At temperature 0 repeats are not independent, so each arm is one replay, and a single step has no interval.",
     statingGold > 0 && `New actions that state the gold answer, which their agent had not seen: ${statingGold}.`,
-  ];
-  return warnings.filter((warning) => typeof warning === "string");
+  ]);
 }

@@ -1,4 +1,6 @@
 import type { Interval } from "../decisive/interval.js";
+import { modelName } from "../trajectory/model-name.js";
+import { count } from "../trajectory/words.js";
 import type { Chain, Effect, StudyResult } from "./result.js";
 
 // What the terminal and the report both say of a result.
@@ -31,8 +33,20 @@ export function figureOf(value: number | null, bounds: Interval | null, format: 
 
 export const BOUNDS_LEGEND = "A block spans what replays with no known outcome allow.";
 
-export const isOfOneTask = ({ runs }: Pick<StudyResult, "runs">): boolean =>
-  new Set(runs.map(({ taskKey }) => taskKey)).size === 1;
+const tasksIn = ({ runs }: StudyResult): number => new Set(runs.map(({ taskKey }) => taskKey)).size;
+
+export const isOfOneTask = (result: StudyResult): boolean => tasksIn(result) === 1;
+
+/** Who was studied, on how many runs, and with how many replays. */
+export function scopeOf(result: StudyResult): [teams: string, runs: string, replays: string] {
+  const { systems, models, runs, samples } = result;
+  const teams = `${systems.join(", ")} with ${models.map(modelName).join(", ")}`;
+  return [
+    teams,
+    `${count(runs.length, "run")} of ${count(tasksIn(result), "task")}`,
+    `${count(samples, "replay")} an arm`,
+  ];
+}
 
 /** A study of one task is about that task. Among many, a group with one task says nothing of others like it. */
 export function shownInterval(effect: Effect, oneTask: boolean): Interval | null {

@@ -5,6 +5,7 @@ import { loadUserScorer } from "../scoring/user-scorer.js";
 import { refuse } from "../trajectory/errors.js";
 import type { Emit } from "../trajectory/events.js";
 import type { Scorer, Task } from "../trajectory/task.js";
+import { present } from "../trajectory/words.js";
 import { Attachments } from "./attachments.js";
 import { type Draft, draftTask, nameOf } from "./draft.js";
 import { filledValue, has, NAMES, TASK_HEADERS } from "./fields.js";
@@ -83,21 +84,18 @@ async function readDrafts(source: TaskSource, options: LoadTasksOptions): Promis
   return [...drafts.values()].slice(0, limit);
 }
 
-function warn(drafts: readonly Draft[], unshipped: readonly string[], path: string, emit: Emit | undefined): void {
-  const unused = [...new Set(drafts.flatMap((draft) => draft.unused))];
-  if (unused.length > 0) {
-    const fields = unused.slice(0, 8).map(quote).join(", ");
-    emit?.({ type: "warning", message: `${path}: no agent sees ${fields}, which butfor keeps as metadata.` });
-  }
+function warningsOf(drafts: readonly Draft[], unshipped: readonly string[], path: string, passMark?: number): string[] {
+  const unused = [...new Set(drafts.flatMap((draft) => draft.unused))].slice(0, 8).map(quote);
   const repeats = drafts.flatMap(({ repeatedAt }) => repeatedAt ?? []);
-  if (repeats.length > 0) {
-    const message = `${repeats[0]} repeats an earlier task. Each task that is repeated (${repeats.length} in all) is taken once.`;
-    emit?.({ type: "warning", message });
-  }
-  if (unshipped.length > 0) {
-    const message = `${path}: ${unshipped.length} of the tasks lack an attachment that Who&When does not ship, such as ${quote(unshipped[0] ?? "")}. Give GAIA's folder as --attachments.`;
-    emit?.({ type: "warning", message });
-  }
+  const ignoresMark = passMark !== undefined && !drafts.some(({ task }) => task.scorer.name === "assistantbench");
+  return present([
+    ignoresMark && `The pass mark has no effect: no task taken from ${path} is scored by assistantbench.`,
+    unused.length > 0 && `${path}: no agent sees ${unused.join(", ")}, which butfor keeps as metadata.`,
+    repeats.length > 0 &&
+      `${repeats[0]} repeats an earlier task. Each task that is repeated (${repeats.length} in all) is taken once.`,
+    unshipped.length > 0 &&
+      `${path}: ${unshipped.length} of the tasks lack an attachment that Who&When does not ship, such as ${quote(unshipped[0] ?? "")}. Give GAIA's folder as --attachments.`,
+  ]);
 }
 
 /** The tasks of a file, a scenario folder, GAIA's folder or a folder of Who&When logs. */
@@ -109,10 +107,6 @@ export async function loadTasks(path: string, options: LoadTasksOptions = {}): P
   if (drafts.length === 0 || taskFile === undefined) {
     if (source.kind === "logs") throw notATaskFolder(path);
     refuse(`${taskFile} has no tasks. Add a record with a "question" and an "answer".`);
-  }
-  if (options.passMark !== undefined && !drafts.some(({ task }) => task.scorer.name === "assistantbench")) {
-    const message = `The pass mark has no effect: no task taken from ${path} is scored by assistantbench.`;
-    options.emit?.({ type: "warning", message });
   }
 
   const attachments = new Attachments(options.attachments ?? source.attachments, taskFile);
@@ -128,6 +122,7 @@ export async function loadTasks(path: string, options: LoadTasksOptions = {}): P
       tasks.push({ ...task, files: { ...task.files, ...(await attachments.read(names, place, nameOf(task.id))) } });
     }
   }
-  warn(drafts, unshipped, path, options.emit);
+  for (const message of warningsOf(drafts, unshipped, path, options.passMark))
+    options.emit?.({ type: "warning", message });
   return tasks;
 }

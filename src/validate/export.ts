@@ -1,5 +1,5 @@
 import { exportRuns, labelledAmong } from "../dataset/export.js";
-import type { Holdings } from "../dataset/folder/writer.js";
+import type { Holdings } from "../dataset/folder/tally.js";
 import { type ExportOptions, exportSchema } from "../dataset/options.js";
 import { freePlan, type Workflow } from "../job/workflow.js";
 import { listRuns } from "../runs/inspect.js";

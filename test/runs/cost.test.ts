@@ -2,7 +2,6 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { dryRunText } from "../../src/cli/print/estimate.js";
-import { planGenerate } from "../../src/dataset/generate/generate.js";
 import { totalOf } from "../../src/job/estimate.js";
 import { label, planLabels } from "../../src/runs/label.js";
 import { planRecord, record } from "../../src/runs/record.js";
@@ -12,7 +11,7 @@ import { withCachedShare } from "../../src/trajectory/usage.js";
 import { generateRelay, relayJob, relayRequest, relayScript, relayTasks } from "../dataset/support.js";
 import { butfor } from "../support/cli.js";
 import { relay } from "../support/relay.js";
-import { generate } from "../support/requests.js";
+import { generate, planGenerating } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const settings = settingsSchema.parse({ model: { id: "test" } });
@@ -98,7 +97,7 @@ describe("generate", () => {
       const { stopped, ...held } = await generate(job, request);
       expect(held).toMatchObject({ written: 1, candidates: 32 });
       expect(stopped.message).toContain("32 labelled failures gave far fewer logs");
-      expect((await planGenerate(job, request)).estimate.assumes.join()).toContain("(1 of 32)");
+      expect((await planGenerating(job, request)).estimate.assumes.join()).toContain("(1 of 32)");
     };
     await relayJob(work, { system, script });
   });

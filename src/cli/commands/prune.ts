@@ -1,10 +1,10 @@
-import { createInterface } from "node:readline/promises";
 import type { z } from "zod";
 import type { pruneSchema } from "../../runs/options.js";
 import { type PruneResult, pruneStore } from "../../store/prune.js";
+import { count, lines } from "../../trajectory/words.js";
 import type { Invocation, Report } from "../command.js";
 import { runJob } from "../job.js";
-import { count } from "../print/format.js";
+import { userAgrees } from "../terminal.js";
 
 const size = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
@@ -19,9 +19,7 @@ function whatGoes({ runs, labels, bodies, calls }: PruneResult): string {
 }
 
 const planText = (planned: PruneResult): string =>
-  [`This would remove ${whatGoes(planned)}, from a store of ${size(planned.bytes.before)}.`, planned.warning ?? []]
-    .flat()
-    .join("\n");
+  lines(`This would remove ${whatGoes(planned)}, from a store of ${size(planned.bytes.before)}.`, planned.warning);
 
 export function run(invocation: Invocation<z.output<typeof pruneSchema>>): Promise<Report> {
   const { request, flags, terminal } = invocation;
@@ -29,10 +27,7 @@ export function run(invocation: Invocation<z.output<typeof pruneSchema>>): Promi
     if (request.dryRun || !(flags.yes || terminal.interactive)) return false;
     terminal.err(`${planText(planned)}\n`);
     if (flags.yes || planned.warning === null) return flags.yes === true;
-    const prompt = createInterface({ input: process.stdin, output: process.stderr });
-    const answer = await prompt.question("Go on? [y/N] ").catch(() => "no");
-    prompt.close();
-    return /^y(es)?$/i.test(answer.trim());
+    return userAgrees("Go on?");
   }
   return runJob(invocation, async ({ store, signal }) => {
     const result = await pruneStore(store, request, { signal, approve });

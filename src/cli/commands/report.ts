@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import { warnOfUnreadable } from "../../logs/gather.js";
 import { refuse } from "../../trajectory/errors.js";
+import { count } from "../../trajectory/words.js";
 import { readLogFiles } from "../../viewer/data/logs.js";
 import { writeReport } from "../../viewer/report.js";
 import type { Invocation, Report } from "../command.js";
 import { runJob } from "../job.js";
 import type { reportSchema } from "../options.js";
-import { count } from "../print/format.js";
 import { warningsTo } from "../terminal.js";
 
 export async function run(invocation: Invocation<z.output<typeof reportSchema>>): Promise<Report> {

@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { showRun, showStep } from "../../runs/inspect.js";
+import { count } from "../../trajectory/words.js";
 import type { Invocation, Report } from "../command.js";
 import { runJob } from "../job.js";
 import type { showSchema } from "../options.js";
-import { count } from "../print/format.js";
 import { runText, stepText } from "../print/runs.js";
 
 export function run(invocation: Invocation<z.output<typeof showSchema>>): Promise<Report> {

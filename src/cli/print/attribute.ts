@@ -1,7 +1,9 @@
 import type { Attributed } from "../../attribution/attribute.js";
 import { OWN_METHOD } from "../../attribution/names.js";
 import type { Provenance } from "../../logs/predictions.js";
-import { count, modelName, spentText, table } from "./format.js";
+import { modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
+import { spentText, table } from "./format.js";
 
 export function judgeText({ method, model, gold, reason }: Provenance): string {
   if (model === OWN_METHOD)

@@ -1,5 +1,6 @@
 import type { Coverage } from "../../job/job.js";
-import { clip, count } from "./format.js";
+import { count } from "../../trajectory/words.js";
+import { clip } from "./format.js";
 
 const LONGEST_LINE = 400;
 const MOST_NAMED = 6;

@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { BLIND_SPOTS } from "../../dataset/folder/standing.js";
-import type { Holdings } from "../../dataset/folder/writer.js";
+import type { Holdings } from "../../dataset/folder/tally.js";
 import type { Generated } from "../../dataset/generate/generate.js";
 import type { GenerateOptions } from "../../dataset/options.js";
 import { teamModel } from "../../job/model-choice.js";
+import { modelName } from "../../trajectory/model-name.js";
 import { oldRuleNotice } from "../../trajectory/old-rule.js";
-import { count, modelName, spentText } from "./format.js";
+import { count, lines } from "../../trajectory/words.js";
+import { spentText } from "./format.js";
 
-export function holdingsText(
-  { written, withoutEntry, blindSpots, unlabelled, oldRule }: Holdings,
-  folder: string,
-): string {
-  return [
+export function holdingsText(holdings: Holdings, folder: string): string {
+  const { written, withoutEntry, blindSpots, unlabelled, oldRule } = holdings;
+  return lines(
     `${count(written, "log")} in ${join(folder, "logs")}.`,
     withoutEntry > 0 &&
       `${count(withoutEntry, "labelled failure")} in ${join(folder, "data")} only: a log has no entry for the step.`,
@@ -20,9 +20,7 @@ export function holdingsText(
       `${count(unlabelled, "failure")} with no certified decisive error in ${join(folder, "unlabelled.jsonl")}.`,
     oldRule > 0 && `${oldRuleNotice(oldRule)} The field "rule" marks them. Label their runs again to replace them.`,
     `The card is ${join(folder, "README.md")}. To check the labels: butfor verify ${folder}`,
-  ]
-    .filter(Boolean)
-    .join("\n");
+  );
 }
 
 export function generatedText(result: Generated, { output, model = "sim" }: GenerateOptions): string {

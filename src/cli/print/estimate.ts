@@ -1,5 +1,6 @@
 import type { Estimate } from "../../job/job.js";
 import type { Cost } from "../../trajectory/usage.js";
+import { lines } from "../../trajectory/words.js";
 import { printable } from "../terminal.js";
 import { coverageText } from "./coverage.js";
 import { dollars, formatCost } from "./format.js";
@@ -15,10 +16,10 @@ export function formatEstimate({ range: { low, high }, ...cost }: Estimate): str
 export function dryRunText(estimate: Estimate, spent: Cost): string {
   const { assumes, leavesOut, coverage } = estimate;
   const paid = spent.modelCalls === 0 ? "Nothing was spent" : `Spent ${formatCost(spent)}`;
-  return [
+  return lines(
     `The request is in order, and is estimated at ${formatEstimate(estimate)}. ${paid}.`,
-    ...(assumes.length > 0 ? [printable(`It assumes ${assumes.join("; ")}.`)] : []),
-    ...(leavesOut.length > 0 ? [`It leaves out ${leavesOut.join("; ")}.`] : []),
-    ...(coverage ? [coverageText("The estimate covers", coverage)] : []),
-  ].join("\n");
+    assumes.length > 0 && printable(`It assumes ${assumes.join("; ")}.`),
+    leavesOut.length > 0 && `It leaves out ${leavesOut.join("; ")}.`,
+    coverage && coverageText("The estimate covers", coverage),
+  );
 }

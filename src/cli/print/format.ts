@@ -1,10 +1,7 @@
 import type { Reusing } from "../../job/job.js";
 import type { Cost } from "../../trajectory/usage.js";
+import { count } from "../../trajectory/words.js";
 import { printable } from "../terminal.js";
-
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
-}
 
 export const dollars = (usd: number): string => `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 
@@ -18,8 +15,6 @@ export function formatCost({ modelCalls, inputTokens, cachedInputTokens, outputT
 export function spentText({ cost, reused }: Reusing, noun: string): string {
   return `${reused > 0 ? `Reused ${count(reused, noun)} from the store. ` : ""}Spent ${formatCost(cost)}.`;
 }
-
-export { modelName } from "../../trajectory/model-name.js";
 
 /** On one line of at most `width` characters. */
 export function clip(text: string, width: number): string {

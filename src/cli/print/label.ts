@@ -2,8 +2,9 @@ import { structuredPatch } from "diff";
 import type { ShownRun } from "../../runs/inspect.js";
 import type { Json } from "../../trajectory/json.js";
 import type { Arm, Label, StepVerdict } from "../../trajectory/label.js";
+import { modelName } from "../../trajectory/model-name.js";
 import { actionText } from "../../viewer/data/action-text.js";
-import { clip, indent, modelName, table } from "./format.js";
+import { clip, indent, table } from "./format.js";
 
 function rate({ successes, trials }: Arm): string {
   return trials === 0 ? "" : `${Math.round((100 * successes) / trials)}% (${successes}/${trials})`;

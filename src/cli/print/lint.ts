@@ -1,6 +1,7 @@
 import type { LintReport } from "../../logs/lint.js";
 import { Counter } from "../../trajectory/collections.js";
-import { clip, count, table } from "./format.js";
+import { count } from "../../trajectory/words.js";
+import { clip, table } from "./format.js";
 
 export function lintText({ logs, findings }: LintReport): string {
   if (findings.length === 0) return `No findings in ${count(logs, "log")}.`;

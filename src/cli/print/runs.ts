@@ -1,7 +1,9 @@
 import type { ShownRun, ShownStep, StepDetail } from "../../runs/inspect.js";
 import type { RunSummary } from "../../runs/summary.js";
 import { speakerOf } from "../../trajectory/log.js";
-import { clip, count, indent, modelName, table } from "./format.js";
+import { modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
+import { clip, indent, table } from "./format.js";
 
 export function runTable(runs: readonly RunSummary[], width: number): string {
   const rows = runs.map((run) => [

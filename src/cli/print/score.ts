@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import { type Accuracy, type Metrics, type Results, TOLERANCES } from "../../attribution/metrics.js";
 import type { Score, Scores } from "../../attribution/score.js";
 import { quote } from "../../files/records/record.js";
+import { count } from "../../trajectory/words.js";
 import { judgeText } from "./attribute.js";
-import { count, table } from "./format.js";
+import { table } from "./format.js";
 
 const MOST_AGENTS = 10;
 

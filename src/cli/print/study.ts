@@ -9,12 +9,14 @@ import {
   percent,
   points,
   SIMULATED,
+  scopeOf,
   shownInterval,
   signed,
   span,
 } from "../../study/wording.js";
 import { isSimulated } from "../../trajectory/model-name.js";
-import { clip, count, indent, modelName, table } from "./format.js";
+import { count, lines, type Part, present } from "../../trajectory/words.js";
+import { clip, indent, table } from "./format.js";
 
 const BARS = "▁▂▃▄▅▆▇█";
 const MOST_RUNS_SHOWN = 12;
@@ -40,24 +42,21 @@ function effectsText(result: StudyResult, width: number): string | undefined {
     );
     return [effect, ...(models.length > 1 ? models : [])].map(rowOf);
   });
-  return [
-    table(
-      ["intervention", "changes", "tasks", "control", "treated", "effect", "interval", "steps", "tokens"],
-      rows,
-      width,
-    ),
+  const header = ["intervention", "changes", "tasks", "control", "treated", "effect", "interval", "steps", "tokens"];
+  return lines(
+    table(header, rows, width),
     "",
     "Effects are changes in the success rate, in percentage points.",
     intervalNote(oneTask),
-    ...(overall.some(({ changes }) => changes !== "action") ? [NOT_AN_ACTION] : []),
-  ].join("\n");
+    overall.some(({ changes }) => changes !== "action") && NOT_AN_ACTION,
+  );
 }
 
 function recoveryText({ intervention, rate, bounds, interval, agents, untraced }: Recovery): string {
   const who = agents.map(
     ({ agent, replays, medianSteps }) => `${agent} ${replays} (median ${count(medianSteps, "step")} later)`,
   );
-  const traces = [...who, ...(untraced > 0 ? [`untraced ${untraced}`] : [])].join(", ");
+  const traces = present([...who, untraced > 0 && `untraced ${untraced}`]).join(", ");
   return `${intervention}: ${figureOf(rate, bounds, percent)}${interval ? ` (${span(interval, percent)})` : ""}${traces ? `; ${traces}` : ""}`;
 }
 
@@ -79,17 +78,17 @@ function chainText({ run, task, result, links, certified }: Chain): string {
   return `${run.slice(0, 8)}  ${clip(task, 30)}: ${found}${certified ? "" : " (label not certified)"}`;
 }
 
-function section(heading: string, lines: readonly string[], most = lines.length): string | undefined {
-  const more = lines.length > most ? [`and ${lines.length - most} more`] : [];
-  return lines.length === 0 ? undefined : `${heading}\n${indent([...lines.slice(0, most), ...more].join("\n"))}`;
+function section(heading: string, parts: readonly Part[], most = parts.length): Part {
+  const items = present(parts);
+  const more = items.length > most && `and ${items.length - most} more`;
+  return items.length > 0 && lines(heading, indent(lines(items.slice(0, most), more)));
 }
 
 export function studyText(result: StudyResult, width: number): string {
-  const { title, systems, models, runs, samples, skipped } = result;
-  const tasks = new Set(runs.map(({ taskKey }) => taskKey)).size;
-  const scale = `${count(runs.length, "run")} of ${count(tasks, "task")}, ${count(samples, "replay")} an arm`;
-  return [
-    `${title}\n${systems.join(", ")} with ${models.map(modelName).join(", ")}: ${scale}`,
+  const { title, models, skipped } = result;
+  const [teams, runs, replays] = scopeOf(result);
+  return present([
+    `${title}\n${teams}: ${runs}, ${replays}`,
     effectsText(result, width),
     section("Recovered from a fault, and by whom", result.recoveries.map(recoveryText)),
     section("Chance of success at the start and after each step", result.curves.map(curveText), MOST_RUNS_SHOWN),
@@ -100,10 +99,8 @@ export function studyText(result: StudyResult, width: number): string {
     ),
     section("Notes", [
       ...result.warnings,
-      ...(result.chains.some((chain) => chain.result === "together") ? [CHAIN_NOTE] : []),
-      ...(models.some(isSimulated) ? [SIMULATED] : []),
+      result.chains.some((chain) => chain.result === "together") && CHAIN_NOTE,
+      models.some(isSimulated) && SIMULATED,
     ]),
-  ]
-    .filter((part) => part !== undefined)
-    .join("\n\n");
+  ]).join("\n\n");
 }

@@ -1,8 +1,10 @@
 import type { Agreement, AgreementReport, Case } from "../../logs/annotations/agreement.js";
 import type { Opinion, Validation } from "../../store/imports.js";
+import { modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
 import type { Validated } from "../../validate/validate.js";
 import { coverageText } from "./coverage.js";
-import { clip, count, modelName, spentText, table } from "./format.js";
+import { clip, spentText, table } from "./format.js";
 
 const LONGEST_LINE = 800;
 
@@ -20,13 +22,10 @@ function agreementTable({ pairs, overall }: AgreementReport, width: number): str
   ]);
   if (!overall) return [];
   const aspects = [overall.agent, overall.step, overall.joint];
+  const logs = String(overall.logs);
   rows.push(
-    ["all: Fleiss' κ", String(overall.logs), ...aspects.map(({ fleissKappa }) => figure(fleissKappa))],
-    [
-      "all: Krippendorff's α",
-      String(overall.logs),
-      ...aspects.map(({ krippendorffAlpha }) => figure(krippendorffAlpha)),
-    ],
+    ["all: Fleiss' κ", logs, ...aspects.map(({ fleissKappa }) => figure(fleissKappa))],
+    ["all: Krippendorff's α", logs, ...aspects.map(({ krippendorffAlpha }) => figure(krippendorffAlpha))],
   );
   return [table(["annotators", "logs", "same agent", "same step", "both"], rows, width)];
 }

@@ -1,9 +1,10 @@
 import { Counter } from "../../trajectory/collections.js";
 import { deriveSeed } from "../../trajectory/hash.js";
 import { speakerOf, type TeamLog } from "../../trajectory/log.js";
+import { sumBy } from "../../trajectory/statistics.js";
 
 /** Ways to pick an entry without reading a log. */
-export const FAMILIES = [
+const FAMILIES = [
   "a position from the start",
   "a position from the end",
   "a relative position",
@@ -11,7 +12,7 @@ export const FAMILIES = [
   "an agent's nth turn",
   "an agent's nth turn from the end",
 ] as const;
-export type Family = (typeof FAMILIES)[number];
+type Family = (typeof FAMILIES)[number];
 
 /** The rules of each family that pick one entry, by name. */
 export type Hits = Record<Family, string[]>;
@@ -73,7 +74,7 @@ export class BlindRules {
       );
       return {
         chosen: [...new Set(choices.map(({ rule }) => rule))],
-        right: choices.reduce((sum, { right }) => sum + right, 0),
+        right: sumBy(choices, ({ right }) => right),
       };
     };
     return [

@@ -1,7 +1,9 @@
 import type { Counter } from "../../trajectory/collections.js";
 import type { JsonObject } from "../../trajectory/json.js";
-import { isSimulated } from "../../trajectory/model-name.js";
+import { isSimulated, modelName } from "../../trajectory/model-name.js";
 import { OLD_RULE, oldRuleNotice } from "../../trajectory/old-rule.js";
+import { sumBy } from "../../trajectory/statistics.js";
+import { present } from "../../trajectory/words.js";
 import type { Discard, Effort, Planting } from "./effort.js";
 import { frontMatter } from "./front-matter.js";
 import { SPLITS } from "./rows.js";
@@ -30,6 +32,14 @@ const DISCARDS: Record<Discard, string> = {
   "too-costly": "its label reached the limit on calls for one label",
   error: "it kept ending in an error, and was skipped",
 };
+const PLANTINGS: Record<Planting["result"], string> = {
+  recovered: "run recovered",
+  flagged: "failed, flagged",
+  crowded: "failed, place crowded",
+  "not-decisive": "failed, not decisive",
+  undecided: "failed, undecided",
+  decisive: "decisive",
+};
 const MOST_ROWS = 20;
 
 /** Names come from models and users, and must not become markup. */
@@ -47,7 +57,7 @@ function table(header: readonly string[], rows: readonly (readonly (string | num
 
 function spread(title: string, counter: Counter, order?: readonly string[]): string {
   const ranked = order?.map((key): [string, number] => [key, counter.of(key)]) ?? counter.ranked();
-  const rest = ranked.slice(MOST_ROWS).reduce((sum, [, count]) => sum + count, 0);
+  const rest = sumBy(ranked.slice(MOST_ROWS), ([, count]) => count);
   const rows = [...ranked.slice(0, MOST_ROWS), ...(rest > 0 ? [["all others", rest] as const] : [])];
   return table(
     [title, "failures", "share"],
@@ -60,74 +70,52 @@ function listed(counter: Counter): string {
   return parts.join(", ") || "none";
 }
 
+const keysOf = <Key extends string | number>(counter: Counter<Key>): Key[] => counter.ranked().map(([key]) => key);
+
+function contents({ holdings, origins, standings, imported }: Tally): string {
+  const { written, withoutEntry, blindSpots, unlabelled } = holdings;
+  const onlyHere = `${withoutEntry} are here only, since that format has no entry for their label`;
+  return table(
+    ["files", "count", "what"],
+    [
+      ["logs/", written, 'logs in the Who&When format, each entry with its speaker in "name"'],
+      ["data/", origins.total, `every step of each labelled failure; ${onlyHere}`],
+      ["pairs/", "", "the input, the wrong action and the fix, for each decisive step"],
+      [BLIND_SPOTS, blindSpots, "the same three folders for blind spots before which another error is not ruled out"],
+      ["unlabelled.jsonl", unlabelled, "failures with no decisive error, or no certified one"],
+      ["evidence/", standings.total + imported, "the runs, their tasks and the outcome of each replay"],
+    ],
+  );
+}
+
 function opening({ tally, hasDates }: CardFacts): string[] {
-  const { standings, logged, imported, models, oldRule } = tally;
-  return [
+  const { imported, models, oldRule } = tally;
+  return present([
     "# Multi-agent failures with replay-verified labels",
     `This dataset holds ${figure(tally.origins.total)} failures with a certified label: the earliest step at which ` +
       "another action does better, and which the run never got over. At a `slip` the team's own retake does better. " +
       "At a `blind-spot` only a corrector's fix does, so that label is relative to the model that wrote the fix. " +
       "The labels are replay-verified and the reasons are model-written. No person checked either.",
-    ...(oldRule > 0
-      ? [`**${oldRuleNotice(oldRule)} Their \`rule\` is \`${OLD_RULE}\`, and they have no \`kind\`.**`]
-      : []),
-    ...(models.ranked().some(([id]) => isSimulated(id))
-      ? ["**The model `sim` is simulated. Nothing that comes from it is a fact about LLMs.**"]
-      : []),
-    ...(imported > 0
-      ? [`${figure(imported)} more logs were imported, and are unchanged. Their labels are not verified.`]
-      : []),
-    table(
-      ["files", "count", "what"],
-      [
-        [
-          "logs/",
-          logged.of("certified") + imported,
-          'logs in the Who&When format, each entry with its speaker in "name"',
-        ],
-        [
-          "data/",
-          tally.origins.total,
-          `every step of each labelled failure; ${standings.of("certified") - logged.of("certified")} are here only, since that format has no entry for their label`,
-        ],
-        ["pairs/", "", "the input, the wrong action and the fix, for each decisive step"],
-        [
-          BLIND_SPOTS,
-          standings.of("blind-spot"),
-          "the same three folders for blind spots before which another error is not ruled out",
-        ],
-        [
-          "unlabelled.jsonl",
-          standings.of("no-decisive-error") + standings.of("uncertified"),
-          "failures with no decisive error, or no certified one",
-        ],
-        ["evidence/", standings.total + imported, "the runs, their tasks and the outcome of each replay"],
-      ],
-    ),
-    ...(hasDates
-      ? ["`parquet/` holds the same tables, since Arrow would read some of their JSON texts as times."]
-      : []),
+    oldRule > 0 && `**${oldRuleNotice(oldRule)} Their \`rule\` is \`${OLD_RULE}\`, and they have no \`kind\`.**`,
+    keysOf(models).some(isSimulated) &&
+      "**The model `sim` is simulated. Nothing that comes from it is a fact about LLMs.**",
+    imported > 0 && `${figure(imported)} more logs were imported, and are unchanged. Their labels are not verified.`,
+    contents(tally),
+    hasDates && "`parquet/` holds the same tables, since Arrow would read some of their JSON texts as times.",
     "`butfor verify DIR` checks every label against its evidence, with no model.",
-  ];
+  ]);
 }
 
 function making({ recipe, tally }: CardFacts): string[] {
-  const models = tally.models.ranked().map(([id]) => (isSimulated(id) ? `${id} (simulated)` : id));
   return [
     "## How it was made",
     table(
       ["setting", "value"],
       [
         ["command", `butfor ${String(recipe.command)}`],
-        ["models", models.join(", ")],
-        [
-          "seeds",
-          tally.seeds
-            .ranked()
-            .map(([seed]) => seed)
-            .join(", "),
-        ],
-        ...tally.methods.ranked().map(([method]) => ["method", method]),
+        ["models", keysOf(tally.models).map(modelName).join(", ")],
+        ["seeds", keysOf(tally.seeds).join(", ")],
+        ...keysOf(tally.methods).map((method) => ["method", method]),
       ],
     ),
     "`dataset.json` has every setting. With the search `earliest`, the steps after a label are not tested, so there may be more decisive errors than are listed.",
@@ -163,7 +151,7 @@ function spreads({ tally }: CardFacts): string[] {
     spread("kind", tally.kinds),
     spread("system", tally.systems),
     spread("origin", tally.origins),
-    spread("agent at fault", tally.agents),
+    spread("agent blamed", tally.agents),
     spread("fifth of the run", tally.positions, FIFTHS),
     spread("split", tally.splits, SPLITS),
     "The splits share no task.",
@@ -175,24 +163,15 @@ function spreads({ tally }: CardFacts): string[] {
 function injections({ tally: { faults, elsewhere }, effort: { plantings } }: CardFacts): string[] {
   if (plantings.length + faults.total === 0) return [];
   const countOf = (result: Planting["result"], name?: string): number =>
-    plantings.reduce((sum, it) => sum + (it.result === result && it.fault === (name ?? it.fault) ? it.count : 0), 0);
-  const names = [...new Set([...plantings.map(({ fault }) => fault), ...faults.ranked().map(([name]) => name)])];
-  const results = ["recovered", "flagged", "crowded", "not-decisive", "undecided", "decisive"] as const;
+    sumBy(plantings, (it) => (it.result === result && it.fault === (name ?? it.fault) ? it.count : 0));
+  const names = [...new Set([...plantings.map(({ fault }) => fault), ...keysOf(faults)])];
+  const results = Object.keys(PLANTINGS) as Planting["result"][];
   const [innocent, moved] = [countOf("not-decisive"), elsewhere.earlier + elsewhere.later];
   return [
     "## Planted faults",
     "A fault is kept only if the run then fails, and restoring the original action is decisive.",
     table(
-      [
-        "fault",
-        "run recovered",
-        "failed, flagged",
-        "failed, place crowded",
-        "failed, not decisive",
-        "failed, undecided",
-        "decisive",
-        "the label",
-      ],
+      ["fault", ...Object.values(PLANTINGS), "the label"],
       names.map((name) => [name, ...results.map((result) => countOf(result, name)), faults.of(name)]),
     ),
     `Taking the planted step for the label would have been wrong for ${share(innocent + moved, innocent + moved + faults.total)} ` +

@@ -9,6 +9,20 @@ import { blameAt, blamedFault, type Standing, standingOf } from "./standing.js";
 
 export const FIFTHS = ["first", "second", "third", "fourth", "last"] as const;
 
+/** What a dataset holds. */
+export interface Holdings {
+  /** Files in `logs/`. */
+  written: number;
+  /** Labelled failures that are in the full export only, since a log has no entry for their step. */
+  withoutEntry: number;
+  /** Uncertified blind spots, which are a set of their own. */
+  blindSpots: number;
+  /** Other failures with an empty or uncertified C(τ). */
+  unlabelled: number;
+  /** How many of all these were labelled by the first release's rule. */
+  oldRule: number;
+}
+
 /** What the card says of a dataset, gathered one failure at a time. */
 export class Tally {
   imported = 0;
@@ -41,6 +55,17 @@ export class Tally {
   readonly speakers = new Counter();
   /** The expected hits of guessing at random. */
   readonly random = { step: 0, agent: 0 };
+
+  get holdings(): Holdings {
+    const { standings, logged, imported, oldRule } = this;
+    return {
+      written: logged.of("certified") + imported,
+      withoutEntry: standings.of("certified") - logged.of("certified"),
+      blindSpots: standings.of("blind-spot"),
+      unlabelled: standings.of("no-decisive-error") + standings.of("uncertified"),
+      oldRule,
+    };
+  }
 
   add(evidence: Evidence): void {
     if (evidence.kind === "imported") {

@@ -8,33 +8,22 @@ import { type Draft, evidenceFile, Folder, MANIFEST, prettyJson } from "./folder
 import { DATASET_FORMAT, type Evidence, type Failure, type Imported, type Manifest } from "./format.js";
 import { logTextOf } from "./log.js";
 import { holdsDate, ParquetCopy, parquetFile } from "./parquet.js";
-import { partsOf, rowsOf } from "./rows.js";
-import { type Home, homeOf, loggedBlame, logPathOf, standingOf } from "./standing.js";
-import { Tally } from "./tally.js";
+import { type Line, partsOf, rowsOf } from "./rows.js";
+import { type Home, homeOf, loggedBlame, logPathOf } from "./standing.js";
+import { type Holdings, Tally } from "./tally.js";
 
-/** What a dataset holds. */
-export interface Holdings {
-  /** Files in `logs/`. */
-  written: number;
-  /** Labelled failures that are in the full export only, since a log has no entry for their step. */
-  withoutEntry: number;
-  /** Uncertified blind spots, which are a set of their own. */
-  blindSpots: number;
-  /** Other failures with an empty or uncertified C(τ). */
-  unlabelled: number;
-  /** How many of all these were labelled by the first release's rule. */
-  oldRule: number;
-}
+const linesOf = (evidence: Evidence, number: number): Line[] =>
+  evidence.kind === "failure" ? rowsOf(evidence, evidenceFile(number)) : [];
 
 /**
  * Adds to a dataset's folder. The evidence files are the dataset: every other file is made from them, so a job can be
  * killed anywhere, and another goes on after the last of them.
  */
 export class DatasetWriter {
-  readonly holdings: Holdings = { written: 0, withoutEntry: 0, blindSpots: 0, unlabelled: 0, oldRule: 0 };
   /** How many evidence files there are. */
   size = 0;
   effort: Effort = NO_EFFORT;
+  readonly #tally = new Tally();
   readonly #folder: Folder;
   readonly #recipe: JsonObject;
   readonly #lastNumbers = new Map<Home, number>();
@@ -63,6 +52,10 @@ export class DatasetWriter {
     while (this.size < known) this.#count(this.#read(this.size + 1).evidence);
   }
 
+  get holdings(): Holdings {
+    return this.#tally.holdings;
+  }
+
   addFailure(failure: Omit<Failure, "file">): void {
     const number = (this.#lastNumbers.get(homeOf(failure.label)) ?? 0) + 1;
     this.#add({ ...failure, file: loggedBlame(failure) ? `${number}.json` : null });
@@ -76,15 +69,13 @@ export class DatasetWriter {
   /** Writes the tables and the card. `trailing` is the effort since the last failure. */
   finish(trailing: Effort = NO_EFFORT, price: (usage: Usage) => number | null = () => null): void {
     this.#begin();
-    const tally = new Tally();
     const drafts = new Map<string, Draft>();
     let [checksum, hasDates] = ["", false];
     for (let number = 1; number <= this.size; number++) {
       const { evidence, checksum: own } = this.#read(number);
       checksum = digest(checksum, own);
-      tally.add(evidence);
       this.#writeLog(evidence);
-      for (const { file, row } of evidence.kind === "failure" ? rowsOf(evidence, evidenceFile(number)) : []) {
+      for (const { file, row } of linesOf(evidence, number)) {
         const draft = drafts.get(file) ?? this.#folder.draft(file);
         drafts.set(file, draft);
         for (const part of partsOf(row)) {
@@ -97,23 +88,18 @@ export class DatasetWriter {
     for (const draft of drafts.values()) draft.publish();
     if (hasDates) this.#writeParquet();
     const effort = addEffort(this.effort, trailing);
-    const facts = {
-      recipe: this.#recipe,
-      tally,
-      effort,
-      usd: price(effort.usage),
-      tables: new Set(drafts.keys()),
-      hasDates,
-    };
-    this.#folder.write("README.md", cardOf(facts));
+    const [usd, tables] = [price(effort.usage), new Set(drafts.keys())];
+    this.#folder.write(
+      "README.md",
+      cardOf({ recipe: this.#recipe, tally: this.#tally, effort, usd, tables, hasDates }),
+    );
     this.#writeManifest({ evidence: this.size, logs: this.holdings.written, checksum, effort });
   }
 
   #writeParquet(): void {
     const copies = new Map<string, ParquetCopy>();
     for (let number = 1; number <= this.size; number++) {
-      const { evidence } = this.#read(number);
-      for (const { file, row } of evidence.kind === "failure" ? rowsOf(evidence, evidenceFile(number)) : []) {
+      for (const { file, row } of linesOf(this.#read(number).evidence, number)) {
         const copy = copies.get(file) ?? new ParquetCopy(file, this.#folder.draft(parquetFile(file)));
         copies.set(file, copy);
         copy.add(row);
@@ -147,19 +133,12 @@ export class DatasetWriter {
   }
 
   #count(evidence: Evidence): void {
-    const { holdings } = this;
     const home = evidence.kind === "failure" ? homeOf(evidence.label) : "";
     const number = Number(/^(\d{1,15})\.json$/i.exec(evidence.file ?? "")?.[1] ?? 0);
     this.#lastNumbers.set(home, Math.max(this.#lastNumbers.get(home) ?? 0, number));
     this.size++;
-    if (evidence.kind === "imported") {
-      holdings.written++;
-      return;
-    }
-    const standing = standingOf(evidence.label);
-    if (standing === "certified") holdings[evidence.file === null ? "withoutEntry" : "written"]++;
-    else holdings[standing === "blind-spot" ? "blindSpots" : "unlabelled"]++;
-    if (!evidence.label.method.rule) holdings.oldRule++;
+    this.#tally.add(evidence);
+    if (evidence.kind === "imported") return;
     this.effort = addEffort(this.effort, evidence.effort);
     this.#onFailure(evidence);
   }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { NOTES } from "../../decisive/inquiry.js";
 import { loadFaults } from "../../intervention/faults/catalogue.js";
+import { faultChoiceSchema } from "../../intervention/faults/choice.js";
 import { isBudgetError, type Job, type Unit } from "../../job/job.js";
 import type { Models } from "../../models/contracts.js";
 import { recordRun } from "../../replay/record.js";
@@ -18,7 +19,6 @@ import { sumUsage } from "../../trajectory/usage.js";
 import { addEffort, type Discard, type Effort, effortSchema, NO_EFFORT } from "../folder/effort.js";
 import { injectionSchema } from "../folder/format.js";
 import { isLabelled } from "../folder/standing.js";
-import { faultChoiceSchema } from "../options.js";
 import { type PlantingNotes, plant } from "./plant.js";
 import { spreadSchema } from "./spread.js";
 import { gainOf, gainSchema } from "./streaks.js";

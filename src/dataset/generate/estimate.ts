@@ -1,8 +1,9 @@
 import type { Estimate, Job } from "../../job/job.js";
-import { modelRef } from "../../job/model-choice.js";
+import { modelIfNamed } from "../../job/model-choice.js";
 import { Forecast } from "../../runs/forecast.js";
 import type { Method } from "../../trajectory/label.js";
-import type { GenerateRequest } from "./request.js";
+import { sumBy } from "../../trajectory/statistics.js";
+import { type GenerateRequest, knownTasks } from "./request.js";
 
 /** The share of labelled failures that give a log, and for how many labels that guess counts against a folder's own. */
 const YIELD = { share: 0.9, weight: 5 };
@@ -24,18 +25,17 @@ export function labelsAhead(count: number, { labelled, written }: Yield): number
 /** The cost of the missing logs: the recordings that it takes to find their failures, and the labels of those. */
 export function estimateLogs(job: Job, request: GenerateRequest, method: Method, past: Yield): Estimate {
   const labels = labelsAhead(request.count, past);
-  const { systems, tasks, settings, labelling = {}, inject } = request;
-  const { corrector = "critic", correctorModel, maxLabelCalls: maxCalls } = labelling;
-  const own = correctorModel === undefined ? undefined : modelRef(correctorModel, settings.model);
-  const plan = { settings, method, corrector, correctorModel: own, maxCalls };
-  const some = "name" in tasks ? [tasks.at(0)] : tasks.slice(0, TASKS_LOOKED_AT);
+  const { systems, settings, labelling, inject } = request;
+  const correctorModel = modelIfNamed(labelling.correctorModel, settings.model);
+  const plan = { settings, method, corrector: labelling.corrector, correctorModel, maxCalls: labelling.maxLabelCalls };
+  const some = knownTasks(request).slice(0, TASKS_LOOKED_AT);
   const forecast = new Forecast(job);
   const usable = systems.map(({ system: { name } }) => {
     const { rate } = forecast.trackOf(name, settings.model).standing;
     return { name, share: inject ? rate : 1 - rate };
   });
   // The systems take turns, so each has as many runs.
-  const runs = labels / usable.reduce((sum, { share }) => sum + share, 0);
+  const runs = labels / sumBy(usable, ({ share }) => share);
   const expenses = usable.flatMap(({ name, share }) => [
     ...some.flatMap((task) => forecast.recordings(name, settings, task, runs / some.length)),
     ...some.slice(0, 1).flatMap((task) => forecast.labels(name, plan, task, runs * share * (inject ? PLANTING : 1))),

@@ -1,5 +1,5 @@
 import type { Job, Reusing } from "../../job/job.js";
-import { distinctModels, modelRef, modelsOf, prepare } from "../../job/model-choice.js";
+import { distinctModels, modelIfNamed, modelsOf, prepare } from "../../job/model-choice.js";
 import { type Pace, paceOf } from "../../job/pace.js";
 import { countReused } from "../../job/reuse.js";
 import type { Plan } from "../../job/workflow.js";
@@ -10,13 +10,14 @@ import type { ModelRef } from "../../trajectory/settings.js";
 import type { Task } from "../../trajectory/task.js";
 import { addEffort, type Effort, NO_EFFORT } from "../folder/effort.js";
 import { BLIND_SPOTS } from "../folder/standing.js";
-import { DatasetWriter, type Holdings } from "../folder/writer.js";
+import type { Holdings } from "../folder/tally.js";
+import { DatasetWriter } from "../folder/writer.js";
 import { type Candidate, type CandidateResult, candidateUnit } from "./candidate.js";
 import { Course, horizonOf } from "./course.js";
 import { estimateLogs, labelsAhead, type Yield } from "./estimate.js";
 import { gather } from "./gather.js";
 import { inOrder } from "./in-order.js";
-import { checkedMethod, type GenerateRequest, recipeOf } from "./request.js";
+import { checkedMethod, type GenerateRequest, knownTasks, recipeOf } from "./request.js";
 import { checkSameTeams } from "./same-team.js";
 import { after, givenUp, limitReached, limitsOf, mostLabels } from "./streaks.js";
 
@@ -45,16 +46,17 @@ function candidateAt(job: Job, request: GenerateRequest, course: Course, recipe:
     task: key,
     repeat: Math.floor(place / round),
     settings,
-    labelling: { ...labelling, search: labelling?.search ?? "earliest" },
+    labelling,
     inject: inject ?? null,
     spread,
     keepFlagged: request.keepFlagged ?? false,
   };
 }
 
-function modelsFor({ settings, tasks, labelling }: GenerateRequest): ModelRef[] {
-  const corrector = labelling?.correctorModel === undefined ? [] : [modelRef(labelling.correctorModel, settings.model)];
-  return distinctModels([...modelsOf(settings, "name" in tasks ? [tasks.at(0)] : tasks), ...corrector]);
+function modelsFor(request: GenerateRequest): ModelRef[] {
+  const { settings, labelling } = request;
+  const corrector = modelIfNamed(labelling.correctorModel, settings.model) ?? [];
+  return distinctModels(modelsOf(settings, knownTasks(request)).concat(corrector));
 }
 
 async function addFailure(
@@ -85,7 +87,7 @@ export async function planGenerate(job: Job, request: GenerateRequest): Promise<
   const course = new Course();
   const writer = new DatasetWriter(request.output, recipe, (failure) => course.add(failure));
   const models = modelsFor(request);
-  noteNamed(job, settings, request.systems, "name" in request.tasks ? [request.tasks.at(0)] : request.tasks);
+  noteNamed(job, settings, request.systems, knownTasks(request));
   await prepare(job, settings, models, request.systems);
   await checkSameTeams(job, request, writer.size);
   const estimate = { ...estimateLogs(job, request, method, yieldOf(writer)), models };
@@ -103,7 +105,6 @@ async function fill(
 ): Promise<Generated> {
   const { count, tasks, systems, settings, repeat = DEFAULT_REPEAT } = request;
   const limits = limitsOf(request);
-  const { holdings } = writer;
   const models = modelsFor(request);
   const end = "name" in tasks ? Number.POSITIVE_INFINITY : tasks.length * systems.length * repeat;
   const earlier = writer.effort.candidates;
@@ -116,8 +117,9 @@ async function fill(
   const seen = (): number => writer.effort.candidates + trailing.candidates;
   const labelled = (): number => yieldOf(writer).labelled + givenUp(trailing) - past.labelled;
   const report = (): void => {
-    const detail = `from ${seen()} runs (yield ${Math.round((100 * holdings.written) / Math.max(1, seen()))}%)`;
-    job.emit({ type: "progress", activity: "Generating", done: holdings.written, total: count, detail });
+    const { written } = writer.holdings;
+    const detail = `from ${seen()} runs (yield ${Math.round((100 * written) / Math.max(1, seen()))}%)`;
+    job.emit({ type: "progress", activity: "Generating", done: written, total: count, detail });
   };
   const blocks = (result: CandidateResult | undefined): boolean => result?.error !== undefined && !request.skipErrors;
 
@@ -177,10 +179,10 @@ async function fill(
     return { cause: "patience", message: `${barren} Raise --patience above ${limits[limit]} to go on.` };
   }
   return {
-    ...holdings,
+    ...writer.holdings,
     candidates: seen(),
     discarded: addEffort(writer.effort, trailing).discards,
-    stopped: holdings.written < count ? whyShort() : null,
+    stopped: writer.holdings.written < count ? whyShort() : null,
     reused: Math.min(earlier + reused(), seen()),
     complete,
     cost: job.models.cost(),

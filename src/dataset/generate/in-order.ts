@@ -47,21 +47,14 @@ export async function inOrder<Result>(
   }
 
   const hasRoom = (): boolean => running.size < job.concurrency && slots.length < LOOKAHEAD * job.concurrency;
+  const waiting = (): (Result | undefined)[] => slots.map(({ result }) => result);
   try {
     while (errors.length === 0) {
       const ready = slots[0]?.result;
       if (ready !== undefined) {
         slots.shift();
         if (!(await take(ready))) break;
-      } else if (
-        withinBudget &&
-        hasRoom() &&
-        isNeeded(
-          next,
-          slots.map(({ result }) => result),
-        )
-      )
-        start();
+      } else if (withinBudget && hasRoom() && isNeeded(next, waiting())) start();
       else if (running.size > 0) await Promise.race(running);
       else break;
     }

@@ -6,7 +6,7 @@ import { shuffled } from "../../intervention/faults/edits.js";
 import type { Fault } from "../../intervention/faults/fault.js";
 import { makeFault } from "../../intervention/faults/make.js";
 import type { Job } from "../../job/job.js";
-import { modelRef } from "../../job/model-choice.js";
+import { modelIfNamed } from "../../job/model-choice.js";
 import { stepOf } from "../../replay/edit.js";
 import { forkRun } from "../../replay/fork.js";
 import { type Restored, restore } from "../../replay/restore.js";
@@ -111,8 +111,7 @@ export async function plant(job: Job, success: Run, planter: Planter, notes: Pla
   const { labelling, spread, keepFlagged } = planter;
   const restored = await restore(job, success);
   const seed = deriveSeed(job.seed, firstIdOf(success), "plant");
-  const { correctorModel } = labelling;
-  const model = correctorModel === undefined ? undefined : modelRef(correctorModel, success.settings.model);
+  const model = modelIfNamed(labelling.correctorModel, success.settings.model);
   const onUsage = (usage: Usage): void => void notes.usages.push(usage);
   const tried = new Set<string>();
   for (const [attempt, { step, faults }] of (await attemptsIn(job, restored, planter, seed)).entries()) {

@@ -1,8 +1,11 @@
-import { type FaultChoice, loadFaults } from "../../intervention/faults/catalogue.js";
-import { type ModelChoice, modelRef } from "../../job/model-choice.js";
+import type { z } from "zod";
+import { loadFaults } from "../../intervention/faults/catalogue.js";
+import type { FaultChoice } from "../../intervention/faults/choice.js";
+import { modelRef } from "../../job/model-choice.js";
 import type { Recording } from "../../replay/record.js";
 import { parseOptions } from "../../replay/restore.js";
 import type { LabelChoice } from "../../runs/label-plan.js";
+import type { labellingSchema } from "../../runs/options.js";
 import { hashOfModule } from "../../scoring/user-scorer.js";
 import { refuse } from "../../trajectory/errors.js";
 import { digest, hashContent } from "../../trajectory/hash.js";
@@ -25,15 +28,16 @@ export interface GenerateRequest extends Omit<GenerateOptions, keyof LabelChoice
   systems: readonly Pick<Recording, "system" | "path" | "options">[];
   tasks: readonly Task[] | TaskSupply;
   settings: Settings;
-  /** The search is `earliest` unless told. */
-  labelling?: Omit<LabelChoice, keyof ModelChoice> | undefined;
+  labelling: z.output<typeof labellingSchema>;
   inject?: FaultChoice | undefined;
 }
 
+/** Every task of a list, or the first of an endless supply. */
+export const knownTasks = ({ tasks }: GenerateRequest): readonly Task[] => ("name" in tasks ? [tasks.at(0)] : tasks);
+
 /** Only certified labels are counted, so a method that certifies nothing would spend without end. */
 export function checkedMethod({ labelling, settings }: GenerateRequest): Method {
-  const chosen = { ...labelling, search: labelling?.search ?? "earliest" };
-  const method = methodOf(chosen);
+  const method = methodOf(labelling);
   const uncertain = "cannot certify a label, and only certified labels count toward --count.";
   if (method.search === "fast") refuse(`--search fast ${uncertain} Use earliest or all.`);
   if (method.test === "single") refuse(`--test single ${uncertain} Use sequential.`);
@@ -48,15 +52,14 @@ function hashOfTask({ id, question, gold, scorer, files, pages, metadata }: Task
 
 /** Checks the request, and returns all that decides what its dataset holds. */
 export async function recipeOf(seed: number, request: GenerateRequest, method: Method): Promise<JsonObject> {
-  const { systems, tasks, settings, labelling = {}, inject, count } = request;
-  if (!Number.isSafeInteger(count) || count < 1) refuse(`The count must be a whole number, 1 or more, not ${count}.`);
-  if (systems.length === 0) refuse("Name at least one system.");
+  const { systems, tasks, settings, labelling, inject } = request;
   if (new Set(systems.map(({ system }) => system.name)).size < systems.length) refuse("Name each system once.");
   for (const { system, options } of systems) parseOptions(system, options);
-  const hashes = ("name" in tasks ? [tasks.at(0)] : tasks).map(hashOfTask);
+  const hashes = knownTasks(request).map(hashOfTask);
   if (hashes.length === 0) refuse("There are no tasks. Give at least one.");
   if (new Set(hashes).size < hashes.length) refuse("A task is listed twice. Give each task an id of its own.");
-  const { corrector = "critic", correctorModel, gold = true } = labelling;
+  const { corrector, correctorModel, gold } = labelling;
+  const model = modelRef(correctorModel ?? settings.model.id, settings.model);
   const recipe = {
     command: inject ? "generate --inject" : "generate",
     systems: systems.map(({ system: { name, version }, options }) => ({ name, version, options })),
@@ -64,11 +67,7 @@ export async function recipeOf(seed: number, request: GenerateRequest, method: M
     seed,
     ...portableSettings(settings),
     method,
-    corrector: {
-      name: corrector,
-      model: portableModel(modelRef(correctorModel ?? settings.model.id, settings.model)),
-      gold,
-    },
+    corrector: { name: corrector, model: portableModel(model), gold },
     faults: inject && {
       names: (await loadFaults(inject)).map(({ name }) => name),
       hash: digest(inject.extra, inject.module && hashOfModule(inject.module)),

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isModulePath } from "../../files/load-module.js";
 import { readValueFile } from "../../files/value-file.js";
-import type { FaultChoice } from "../../intervention/faults/catalogue.js";
+import type { FaultChoice } from "../../intervention/faults/choice.js";
 import type { Job } from "../../job/job.js";
 import { chooseSettings } from "../../job/model-choice.js";
 import type { Workflow } from "../../job/workflow.js";

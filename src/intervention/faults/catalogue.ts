@@ -1,20 +1,11 @@
 import { z } from "zod";
 import { loadUserModule } from "../../files/load-module.js";
 import { messageOf, parseInput, refuse } from "../../trajectory/errors.js";
+import type { FaultChoice } from "./choice.js";
 import { replacingOne } from "./edits.js";
 import type { Fault, RuleFault } from "./fault.js";
 import { RULE_FAULTS } from "./rules.js";
 import { WRITTEN_FAULTS } from "./written.js";
-
-/** Which faults to plant. It is plain JSON, so that it can travel with a job. */
-export interface FaultChoice {
-  /** Faults to add, each `{name, instruction}` or `{name, find, replace}`. */
-  extra?: unknown;
-  /** A module whose default export is such a list. Its faults may also be `{name, variants(site)}`. */
-  module?: string | undefined;
-  /** Use these alone, by name. */
-  only?: readonly string[] | undefined;
-}
 
 const entrySchema = z.strictObject({
   name: z.string().regex(/^[a-z][a-z0-9-]*$/, "use lower-case letters, digits and hyphens"),

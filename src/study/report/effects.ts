@@ -70,7 +70,7 @@ function costTable(overall: readonly Effect[]): Html {
 }
 
 /** In order: the effects, by position, by everything else, and on length and tokens. None without a comparison. */
-export function effectSections(result: StudyResult, section: Section): Html[] {
+export function effectSections(result: StudyResult, section: Section): (Html | false)[] {
   const oneTask = isOfOneTask(result);
   const effects = shownEffects(result);
   const grouped = (grouping: Grouping): Effect[] => effects.filter(({ by }) => by === grouping);
@@ -94,15 +94,12 @@ export function effectSections(result: StudyResult, section: Section): Html[] {
       "The effect by how far the run had come. n is the number of tasks.",
       html`<div class="panels ${panels.length % 4 === 0 && "four"}">${panels}</div>`,
     ),
-    ...(telling.length === 0
-      ? []
-      : [
-          section(
-            "Where it acts",
-            "Each interval stands alone: among many groups, some leave out zero by chance.",
-            html`${telling.map(([by, title], index) => breakdown(by, title, grouped(by), index === 0))}`,
-          ),
-        ]),
+    telling.length > 0 &&
+      section(
+        "Where it acts",
+        "Each interval stands alone: among many groups, some leave out zero by chance.",
+        html`${telling.map(([by, title], index) => breakdown(by, title, grouped(by), index === 0))}`,
+      ),
     section("Effect on length and tokens", "The change in one replay, against its control.", costTable(overall)),
   ];
 }

@@ -1,13 +1,11 @@
 import { html, raw } from "hono/html";
 import { isSimulated, modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
 import type { Chain, Link, Recovery, StudyResult } from "../result.js";
-import { CHAIN_NOTE, CHAIN_RESULTS, figureOf, percent, SIMULATED, span } from "../wording.js";
+import { CHAIN_NOTE, CHAIN_RESULTS, figureOf, percent, SIMULATED, scopeOf, span } from "../wording.js";
 import { effectSections, nameTag, type Section } from "./effects.js";
 import { curvePlot, type Html, measuredPoints, shareBar, steepestFall } from "./plots.js";
 import { STYLE } from "./style.js";
-
-const count = (amount: number, noun: string): string =>
-  `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
 
 function recoveryPanel(recovery: Recovery): Html {
   const { rate, bounds, interval, control, tasks, recovered, replays, agents, untraced } = recovery;
@@ -75,16 +73,14 @@ function sectionsOf(result: StudyResult): Html[] {
 
 /** One page that runs no script and loads nothing. */
 export async function studyReport(result: StudyResult): Promise<string> {
-  const { id, title, seed, samples, systems, models, runs, warnings, skipped } = result;
-  const tasks = new Set(runs.map(({ taskKey }) => taskKey)).size;
+  const { id, title, seed, models, warnings, skipped } = result;
   const notes = [...(models.some(isSimulated) ? [SIMULATED] : []), ...warnings];
   const page = await html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title}</title><style>${raw(STYLE)}</style></head>
 <body><main><header><div class="brand">butfor study</div><h1>${title}</h1>
-<p class="soft">${systems.join(", ")} with ${models.map(modelName).join(", ")} · ${count(runs.length, "run")} of ${count(tasks, "task")}
-· ${count(samples, "replay")} an arm</p>${notes.map((note) => html`<p class="note">${note}</p>`)}</header>
+<p class="soft">${scopeOf(result).join(" · ")}</p>${notes.map((note) => html`<p class="note">${note}</p>`)}</header>
 ${sectionsOf(result)}
 <footer>${skipped.map(({ intervention, why, steps }) => html`<p>${intervention}: passed over ${count(steps, "step")} where ${why}.</p>`)}
 <p>Study <code>${id}</code>, seed ${seed}. Its figures are in the CSV and JSON Lines files beside this page, and its plots in <code>plots/</code>.</p></footer>

@@ -170,7 +170,9 @@ describe("places and problems", () => {
     ["nothing but bad rows", `question,answer\n${"a,b,c\n".repeat(10_001)}`, /line 2: .*\nOver 10000 records/],
   ])("refuses %s", async (name, content, message) => {
     const extension = /YAML|alias|dash/.test(name) ? "yaml" : /JSON|a bad line|a field/.test(name) ? "json" : "csv";
-    await expect(fieldsIn(content, `a.${extension}`)).rejects.toEqual(inputError(message));
+    await expect(fieldsIn(content, `a.${name.includes("Parquet") ? "parquet" : extension}`)).rejects.toEqual(
+      inputError(message),
+    );
   });
 
   it("refuses a huge file by its size, and a missing one by name", async () => {
