@@ -1,13 +1,15 @@
 /// <reference lib="es2024.string" />
+
 import { deriveSeed, digest } from "../trajectory/hash.js";
 import { isPlainObject, type JsonObject } from "../trajectory/json.js";
 import type { Message } from "../trajectory/message.js";
+import { remembered } from "../trajectory/remembered.js";
 import { type Tokens, usageFrom } from "../trajectory/usage.js";
 import { CACHEABLE_CHARACTERS } from "./caching.js";
 import { estimateTokens, firstCuts, lengthOf, looksCut, trim } from "./context.js";
-import type { Call, Journal, ServiceTier } from "./contracts.js";
+import type { Call } from "./contracts.js";
 import type { Conversation, Utterance } from "./conversation.js";
-import { createDialect, type Dialect } from "./dialect.js";
+import { createDialect, type Dialect, type DialectOptions } from "./dialect.js";
 import type { Endpoint, Received } from "./endpoint.js";
 import { formatOfJsonSchema, type ReplyFormat } from "./reply-format.js";
 import type { Line } from "./retry.js";
@@ -43,12 +45,8 @@ export interface Chat {
   mayCache(): boolean;
 }
 
-interface ChatOptions {
-  maxOutputTokens: number | undefined;
-  serviceTier: ServiceTier | undefined;
-  journal: Journal;
+interface ChatOptions extends Omit<DialectOptions, "temperature"> {
   redact: Redactor;
-  warn(message: string): void;
 }
 
 /** So many crashes on one seed may be that seed's doing. */
@@ -85,10 +83,8 @@ export function createChat(id: string, { endpoint, retry }: Line, options: ChatO
   function dialectFor(temperature: number, ...limits: unknown[]): Dialect {
     const limit = Math.min(...[options.maxOutputTokens, ...limits].filter((value) => typeof value === "number"));
     const maxOutputTokens = Number.isFinite(limit) ? limit : undefined;
-    const name = `${temperature} ${limit}`;
-    const dialect = dialects.get(name) ?? createDialect(id, endpoint, { ...options, temperature, maxOutputTokens });
-    dialects.set(name, dialect);
-    return dialect;
+    const create = (): Dialect => createDialect(id, endpoint, { ...options, temperature, maxOutputTokens });
+    return remembered(dialects, `${temperature} ${limit}`, create);
   }
 
   async function send(request: ChatRequest): Promise<ChatReply> {

@@ -66,7 +66,7 @@ interface Negotiation {
 
 export type Dialect = (format: ReplyFormat | undefined, cacheKey: string | undefined) => Negotiation;
 
-interface DialectOptions {
+export interface DialectOptions {
   temperature: number;
   maxOutputTokens: number | undefined;
   serviceTier: ServiceTier | undefined;

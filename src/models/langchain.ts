@@ -1,6 +1,6 @@
 import type { BaseChatModel, BaseChatModelCallOptions } from "@langchain/core/language_models/chat_models";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
-import { ButforError } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
 import type { JsonObject } from "../trajectory/json.js";
 import { wantedBack } from "./conversation.js";
 import type { CallParameters, Endpoint, Received } from "./endpoint.js";
@@ -68,9 +68,7 @@ export async function langChainEndpoint(
         ...(cache_control && { cache_control }),
       };
       if (!tools) return receivedFrom(await chat.invoke(messages, options));
-      if (!chat.bindTools) {
-        throw new ButforError("input", `${id} cannot call tools, and this system binds some. Name a model that can.`);
-      }
+      if (!chat.bindTools) refuse(`${id} cannot call tools, and this system binds some. Name a model that can.`);
       const binding = {
         ...(toolChoice !== undefined && { tool_choice: toolChoice }),
         ...(parallelToolCalls !== undefined && { parallel_tool_calls: parallelToolCalls }),

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { z } from "zod";
 import { decodeText, withoutFence } from "../files/decode-text.js";
 import { parseJson } from "../files/parse-json.js";
-import { ButforError, messageOf, parseInput } from "../trajectory/errors.js";
+import { ButforError, messageOf, parseInput, refuse } from "../trajectory/errors.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import type { Usage } from "../trajectory/usage.js";
 
@@ -32,8 +32,7 @@ function readJsonFile(file: string): unknown {
   } catch (error) {
     if (error instanceof ButforError) throw error;
     const cause = error instanceof SyntaxError ? `it is not JSON (${error.message})` : messageOf(error);
-    throw new ButforError(
-      "input",
+    refuse(
       `Cannot read the prices file ${file}: ${cause}. Write it as {"openai:NAME": {"input": 2.5, "output": 10}}, in US dollars per million tokens.`,
     );
   }

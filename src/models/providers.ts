@@ -1,5 +1,5 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { messageOf, refuse } from "../trajectory/errors.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import type { ModelsOptions } from "./contracts.js";
 import type { CallParameters, Endpoint } from "./endpoint.js";
@@ -22,25 +22,19 @@ export async function connect(model: ModelRef, options: ConnectOptions): Promise
   if (findModel?.(model.id, 1)) {
     return throughLangChain(model.id, "in-process", async ({ temperature = 1 }) => {
       const chat = findModel(model.id, temperature);
-      if (!chat) throw new ButforError("input", `The model ${model.id} does not take temperature ${temperature}.`);
+      if (!chat) refuse(`The model ${model.id} does not take temperature ${temperature}.`);
       return chat;
     });
   }
   const given = options.givenModels?.get(model.id);
   if (given) return throughLangChain(model.id, "given", async () => given);
   if (model.id.startsWith(GIVEN_PREFIX)) {
-    throw new ButforError(
-      "input",
-      `${model.id} was given to the library as a chat model. Give the same one again, or name another model.`,
-    );
+    refuse(`${model.id} was given to the library as a chat model. Give the same one again, or name another model.`);
   }
   const [, provider, name] = /^([\w-]+):(\S.*)$/.exec(model.id) ?? [];
   if (!provider || !name) {
     const id = options.redact.message(model.id);
-    throw new ButforError(
-      "input",
-      `Unknown model "${id}". Name one as provider:name, such as openai:gpt-6-luna, or use sim.`,
-    );
+    refuse(`Unknown model "${id}". Name one as provider:name, such as openai:gpt-6-luna, or use sim.`);
   }
   if (provider !== "openai" && provider !== "azure") return otherProvider(provider, name, baseUrl, options.redact);
   const server = provider === "openai" ? openAiServer(model.id, baseUrl) : azureServer(model.id, name, baseUrl);
@@ -52,11 +46,10 @@ export async function connect(model: ModelRef, options: ConnectOptions): Promise
 function checkAddress(address: string, source: string): string {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-    throw new ButforError("input", `${source} is not an http or https URL. Give one such as http://localhost:8080/v1.`);
+    refuse(`${source} is not an http or https URL. Give one such as http://localhost:8080/v1.`);
   }
   if (url.username || url.password || url.search || url.hash) {
-    throw new ButforError(
-      "input",
+    refuse(
       `${source} holds credentials or a query, which would be stored with every run. Remove them, and put the key in OPENAI_API_KEY or AZURE_OPENAI_API_KEY.`,
     );
   }
@@ -71,10 +64,7 @@ function addressFrom(variable: string): string | undefined {
 function keyFrom(variable: string): string | undefined {
   const key = process.env[variable]?.trim();
   if (key && /[^ -~]/.test(key)) {
-    throw new ButforError(
-      "input",
-      `${variable} holds a line break or another character that no key has. Copy it again.`,
-    );
+    refuse(`${variable} holds a line break or another character that no key has. Copy it again.`);
   }
   return key || undefined;
 }
@@ -83,9 +73,7 @@ function openAiServer(id: string, baseUrl: string | undefined): Server {
   const keyName = "OPENAI_API_KEY";
   const key = keyFrom(keyName);
   const address = baseUrl ?? addressFrom("OPENAI_BASE_URL") ?? addressFrom("OPENAI_API_BASE");
-  if (!address && !key) {
-    throw new ButforError("input", `${id} needs a key. Set ${keyName}, or name a server of your own with --base-url.`);
-  }
+  if (!address && !key) refuse(`${id} needs a key. Set ${keyName}, or name a server of your own with --base-url.`);
   const headers = { authorization: key ? `Bearer ${key}` : null };
   return { address: address ?? "https://api.openai.com/v1", keyName, headers };
 }
@@ -95,12 +83,9 @@ function azureServer(id: string, deployment: string, baseUrl: string | undefined
   const key = keyFrom(keyName);
   const resource = (baseUrl ?? addressFrom("AZURE_OPENAI_ENDPOINT"))?.replace(/(?<!\/)\/openai(\/.*)?$/, "");
   if (!resource) {
-    throw new ButforError(
-      "input",
-      `${id} needs an address. Set AZURE_OPENAI_ENDPOINT or --base-url to https://RESOURCE.openai.azure.com.`,
-    );
+    refuse(`${id} needs an address. Set AZURE_OPENAI_ENDPOINT or --base-url to https://RESOURCE.openai.azure.com.`);
   }
-  if (!key) throw new ButforError("input", `${id} needs a key. Set ${keyName}.`);
+  if (!key) refuse(`${id} needs a key. Set ${keyName}.`);
   const headers = { authorization: null, "api-key": key };
   const version = process.env.AZURE_OPENAI_API_VERSION?.trim();
   if (!version) return { address: `${resource}/openai/v1`, keyName, headers };
@@ -120,14 +105,11 @@ async function otherProvider(
   const needed = known.find(([key]) => key === provider)?.[1].package;
   if (!needed) {
     const choices = ["azure", ...known.map(([key]) => key)].sort().join(", ");
-    throw new ButforError("input", `Unknown provider "${provider}" in ${id}. Use one of: ${choices}.`);
+    refuse(`Unknown provider "${provider}" in ${id}. Use one of: ${choices}.`);
   }
   const addressField = ADDRESS_FIELDS[provider];
   if (baseUrl && !addressField) {
-    throw new ButforError(
-      "input",
-      `${id} does not take --base-url. For an OpenAI-compatible server, use openai:${name}.`,
-    );
+    refuse(`${id} does not take --base-url. For an OpenAI-compatible server, use openai:${name}.`);
   }
   const address = baseUrl && addressField ? { [addressField]: baseUrl } : {};
   const create = async ({ temperature, max_tokens: maxTokens }: CallParameters): Promise<BaseChatModel> => {
@@ -137,12 +119,9 @@ async function otherProvider(
     } catch (error) {
       const cause = redact.message(messageOf(error));
       if (!/Unable to import|Cannot find (package|module)/.test(cause)) {
-        throw new ButforError("input", `Cannot set up ${id}: ${cause.split("\n")[0]}`);
+        refuse(`Cannot set up ${id}: ${cause.split("\n")[0]}`);
       }
-      throw new ButforError(
-        "input",
-        `${id} needs the package ${needed}. Install it beside butfor: npm install ${needed}`,
-      );
+      refuse(`${id} needs the package ${needed}. Install it beside butfor: npm install ${needed}`);
     }
   };
   return throughLangChain(id, "provider", create);

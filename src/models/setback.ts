@@ -1,6 +1,6 @@
 import { messageOf } from "../trajectory/errors.js";
 
-export type SetbackKind =
+type SetbackKind =
   | "key"
   | "quota"
   | "unknown-model"

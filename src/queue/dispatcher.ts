@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { z } from "zod";
 import type { Job, JobOptions } from "../job/job.js";
 import { loadPrices } from "../models/prices.js";
@@ -9,6 +9,7 @@ import { Records } from "../store/records.js";
 import { ButforError, refuse, throwIfAborted } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import type { Json } from "../trajectory/json.js";
+import { remembered } from "../trajectory/remembered.js";
 import type { Cost } from "../trajectory/usage.js";
 import { Coordinator } from "./coordinator.js";
 import { type Ending, idSchema, type Order, release } from "./messages.js";
@@ -37,8 +38,7 @@ export class Dispatcher {
   readonly #job: Job;
   readonly #terms: Pick<Order, "release" | "command" | "seed" | "budget" | "prices" | "serviceTier" | "timeoutSeconds">;
   readonly #waitingRoom = pLimit(WAITING_JOBS);
-  /** The last unit of each task that has any. */
-  readonly #lanes = new Map<string, Promise<unknown>>();
+  readonly #lanes = new Map<string, LimitFunction>();
   readonly #connections: Connection[] = [];
   #opening: Promise<{ coordinator: Coordinator; store: string }> | undefined;
   #coordinator: Coordinator | undefined;
@@ -62,14 +62,7 @@ export class Dispatcher {
 
   /** The units of one task take turns, so that each starts from all the first results that the last one froze. */
   send(unit: string, scope: string, input: unknown): Promise<unknown> {
-    const output = (this.#lanes.get(scope) ?? Promise.resolve()).then(() => this.#sendNow(unit, scope, input));
-    const lane = output
-      .catch(() => {})
-      .then(() => {
-        if (this.#lanes.get(scope) === lane) this.#lanes.delete(scope);
-      });
-    this.#lanes.set(scope, lane);
-    return output;
+    return remembered(this.#lanes, scope, () => pLimit(1))(() => this.#sendNow(unit, scope, input));
   }
 
   async close(): Promise<void> {
@@ -105,15 +98,8 @@ export class Dispatcher {
     const { scorer } = this.#job.store.tasks.load(scope);
     const modules = Object.fromEntries(faultModules.map((path) => [path, hashOfModule(path)]));
     if (scorer.name === "module") modules[scorer.path] = scorer.hash;
-    return {
-      ...this.#terms,
-      store,
-      scope,
-      unit,
-      input,
-      modules,
-      system: { name: system.name, version: system.version },
-    };
+    const { name, version } = system;
+    return { ...this.#terms, store, scope, unit, input, modules, system: { name, version } };
   }
 
   async #sendNow(unit: string, scope: string, input: unknown): Promise<unknown> {

@@ -1,4 +1,4 @@
-import { ButforError } from "../trajectory/errors.js";
+import { ButforError, refuse } from "../trajectory/errors.js";
 import { canonicalJson } from "../trajectory/json.js";
 import type { Run, Step } from "../trajectory/run.js";
 import { requireConsentToCheck } from "./consent.js";
@@ -9,8 +9,6 @@ import { checkForkable, playFrom } from "./fork.js";
 import { type Concluded, conclude } from "./outcome.js";
 import { forReading } from "./reading.js";
 import { offlineSetup, type Restored, restore } from "./restore.js";
-
-export type { Exchange };
 
 export interface Check {
   matches: boolean;
@@ -38,7 +36,7 @@ function firstDifference(stored: Run, again: Concluded): string | null {
 export async function checkRun(engine: Engine, run: Run): Promise<Check> {
   checkForkable(run);
   if (run.substitutions && !run.fork) {
-    throw new ButforError("input", `Run ${run.id} was rebuilt from a log, so it has no journal. Check a replay of it.`);
+    refuse(`Run ${run.id} was rebuilt from a log, so it has no journal. Check a replay of it.`);
   }
   let restored: Restored;
   try {
@@ -53,13 +51,9 @@ export async function checkRun(engine: Engine, run: Run): Promise<Check> {
     const difference = await restored.repeat(setup);
     return { matches: difference === null, difference };
   }
-  const again = run.fork
-    ? await playFrom(
-        await restore(engine, engine.store.runs.load(run.fork.parent)),
-        setup,
-        run.fork.step,
-        run.fork.intervention,
-      )
+  const { fork } = run;
+  const again = fork
+    ? await playFrom(await restore(engine, engine.store.runs.load(fork.parent)), setup, fork.step, fork.intervention)
     : await conclude(setup, await restored.system.driver().record(setup, run.system.options));
   const difference = firstDifference(run, again);
   return { matches: difference === null, difference };

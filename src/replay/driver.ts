@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Call } from "../models/contracts.js";
 import type { StoredTask } from "../store/tasks.js";
+import { ButforError } from "../trajectory/errors.js";
 import type { JsonObject } from "../trajectory/json.js";
 import type { LogSubset, TeamLog } from "../trajectory/log.js";
 import type { Message } from "../trajectory/message.js";
@@ -22,10 +23,20 @@ export interface Driver {
   /** A hash of as much of the system's code as can be found. It is stored with each run, and is in no id. */
   fingerprint(): string | undefined;
   record(setup: Setup, options: JsonObject): Promise<Played & Pick<Run, "startHash">>;
-  /** It calls no model and no tool. A run that is not what its hashes say is a `fatal` error. */
+  /** It calls no model and no tool. A run that is not what its hashes say throws `NotRestored`. */
   open(engine: Services, run: Run, task: StoredTask): Promise<Opened>;
   /** The steps behind a log, with the log's own observations. It calls no model and no tool. */
   readonly read?: ((reading: Reading) => Promise<Course | { notReplayable: string }>) | undefined;
+}
+
+export class NotRestored extends ButforError {
+  /** The first that differs, such as "step 3". */
+  readonly place: string;
+
+  constructor(run: Run, place: string, cause: string) {
+    super("fatal", `Run ${run.id} does not restore: ${place} differs from the recording. ${cause}`);
+    this.place = place;
+  }
 }
 
 /** A stored run, ready to be forked. Its members do not use `this`. */

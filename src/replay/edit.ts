@@ -1,4 +1,4 @@
-import { ButforError, describeIssues } from "../trajectory/errors.js";
+import { ButforError, describeIssues, refuse } from "../trajectory/errors.js";
 import type { Emit } from "../trajectory/events.js";
 import { digest } from "../trajectory/hash.js";
 import { isPlainObject, type Json } from "../trajectory/json.js";
@@ -8,9 +8,7 @@ import { seal } from "./position.js";
 import type { Restored } from "./restore.js";
 
 export function stepOf(run: Run, step: number): Step {
-  const found = run.steps[step];
-  if (found) return found;
-  throw new ButforError("input", `Run ${run.id} has no step ${step}. Choose a step from 0 to ${run.length - 1}.`);
+  return run.steps[step] ?? refuse(`Run ${run.id} has no step ${step}. Choose a step from 0 to ${run.length - 1}.`);
 }
 
 /** What the agent saw at an editable step, and which actions were open to it. */
@@ -18,8 +16,7 @@ export function choiceAt(restored: Restored, step: number): Choice {
   const { run } = restored;
   const recorded = stepOf(run, step);
   if (!recorded.editable) {
-    throw new ButforError(
-      "input",
+    refuse(
       `Step ${step} of run ${run.id} is not editable: ${recorded.agent} made no decision there. ` +
         `Edit the step that led to it; "butfor show ${run.id}" marks the editable ones.`,
     );
@@ -40,13 +37,13 @@ export class UnfitAction extends ButforError {
 
 /** A user's action, as the turn's schema reads it. A field that the schema would drop is most likely a typo. */
 export function checkedAction(restored: Restored, step: number, action: unknown): Json {
-  const refuse = (why: string): UnfitAction => new UnfitAction(restored.run, step, why);
+  const unfit = (why: string): UnfitAction => new UnfitAction(restored.run, step, why);
   const parsed = choiceAt(restored, step).schema.safeParse(action);
-  if (!parsed.success) throw refuse(describeIssues(parsed.error));
+  if (!parsed.success) throw unfit(describeIssues(parsed.error));
   const { data } = parsed;
   const unknown =
     isPlainObject(action) && isPlainObject(data) ? Object.keys(action).filter((key) => !(key in data)) : [];
-  if (unknown.length > 0) throw refuse(`it has no field ${unknown.join(", ")}`);
+  if (unknown.length > 0) throw unfit(`it has no field ${unknown.join(", ")}`);
   return seal(data);
 }
 

@@ -3,7 +3,7 @@ import type { Store } from "../store/store.js";
 import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
 import type { Message } from "../trajectory/message.js";
 import type { Run } from "../trajectory/run.js";
-import type { Driver, Exchange, Opened } from "./driver.js";
+import type { Driver, Opened } from "./driver.js";
 import type { Engine } from "./engine.js";
 import type { Restored } from "./restore.js";
 import type { System } from "./system.js";
@@ -15,12 +15,7 @@ const FORMAT_INSTRUCTION = /^Reply with one JSON object, and nothing else/;
 export function keepReadable({ store }: Pick<Engine, "store">, { run, system, log, choice }: Restored): void {
   if (run.system.path === undefined || store.copies.find(run.id)) return;
   try {
-    const views = run.steps.map(
-      ({ step, editable }) =>
-        (): Message[] =>
-          editable ? choice(step).view : [],
-    );
-    store.copies.save(run, { subset: system.driver().subset, log: log?.() }, views);
+    store.copies.save(run, { subset: system.driver().subset, log: log?.() }, (step) => choice(step).view);
   } catch (error) {
     // A log or a view that the system cannot write is no reason to withhold the label.
     if (error instanceof ButforError && error.code === "fatal") throw error;
@@ -38,7 +33,6 @@ function storedView(store: Store, run: Run, step: number): Message[] | undefined
 }
 
 function openStored({ store, emit }: Pick<Engine, "store" | "emit">, run: Run, why: string): Opened {
-  const lack = (): never => refuse(why);
   const warn = (what: string): void => emit({ type: "warning", message: `${what} ${why}` });
   return {
     ending: () => (run.stop === "log-ended" ? null : { stop: run.stop, answer: run.answer }),
@@ -48,7 +42,7 @@ function openStored({ store, emit }: Pick<Engine, "store" | "emit">, run: Run, w
       },
       schema: z.unknown(),
     }),
-    fork: lack,
+    fork: () => refuse(why),
     change: async () => null,
     log() {
       const copy = store.copies.find(run.id);
@@ -57,10 +51,7 @@ function openStored({ store, emit }: Pick<Engine, "store" | "emit">, run: Run, w
     },
     async exchanges(_, step) {
       warn("What this step's calls were sent is not stored.");
-      return (run.steps[step]?.calls ?? []).flatMap((key): Exchange[] => {
-        const call = store.journal.findCall(run.task.key, key);
-        return call ? [{ call, sent: [] }] : [];
-      });
+      return store.journal.findCalls(run.task.key, run.steps[step]?.calls ?? []).map((call) => ({ call, sent: [] }));
     },
   };
 }

@@ -1,4 +1,5 @@
-import { type Exchange, exchangesAt } from "../replay/check.js";
+import { exchangesAt } from "../replay/check.js";
+import type { Exchange } from "../replay/driver.js";
 import { stepOf } from "../replay/edit.js";
 import type { Engine } from "../replay/engine.js";
 import { checkIsWhole } from "../replay/restore.js";

@@ -52,7 +52,7 @@ export async function askIfVaries(
   onUsage: (usage: Usage) => void = () => {},
 ): Promise<boolean | undefined> {
   // A program sets its own temperature, and may name its own models.
-  const made = steps.flatMap(({ calls }) => calls.flatMap((key) => job.store.journal.findCall(task.key, key) ?? []));
+  const made = steps.flatMap(({ calls }) => job.store.journal.findCalls(task.key, calls));
   if (made.length > 0 && made.every(({ parameters }) => parameters?.temperature === 0)) return false;
   const own = model.id === UNNAMED_MODEL ? made.map((call) => ({ ...model, id: call.model })) : [model];
   const models = distinctModels([...own, ...Object.values(agentModels)]);

@@ -33,10 +33,10 @@ export class Copies {
   }
 
   /** Each view is asked for in turn, since together they grow with the square of the run's length. */
-  save({ id, task }: Run, copy: Copy, views: readonly (() => Message[])[]): void {
+  save({ id, task, steps }: Run, copy: Copy, viewAt: (step: number) => Message[]): void {
     const scope = firstKeyOf(this.#database, task.key);
     const checked = copySchema.parse(copy);
-    for (const [step, view] of views.entries()) this.#views.save(scope, `${id} ${step}`, view());
+    for (const { step, editable } of steps) this.#views.save(scope, `${id} ${step}`, editable ? viewAt(step) : []);
     this.#records.save(id, checked, { scope: task.key, run: id });
   }
 

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { groupBy } from "../trajectory/collections.js";
 import { refuse, throwIfAborted } from "../trajectory/errors.js";
 import type { Database } from "./database.js";
 import { type PruneChoice, type PrunePlan, planPrune } from "./prune-plan.js";
@@ -59,13 +60,10 @@ function carryOut({ database, runs }: Store, scope: string, plan: PrunePlan): vo
 }
 
 /** The recordings under each first key. */
-function recordingsByScope({ database }: Store): Map<string, string[]> {
-  const scopes = new Map<string, string[]>();
-  for (const row of database.all("SELECT id, scope FROM runs WHERE parent IS NULL")) {
-    const scope = firstKeyOf(database, String(row.scope));
-    if (!scopes.get(scope)?.push(String(row.id))) scopes.set(scope, [String(row.id)]);
-  }
-  return scopes;
+function recordingsByScope({ database }: Store): [scope: string, ids: string[]][] {
+  const rows = database.all("SELECT id, scope FROM runs WHERE parent IS NULL");
+  const groups = groupBy(rows, ({ scope }) => firstKeyOf(database, String(scope)));
+  return [...groups].map(([scope, own]) => [scope, own.map(({ id }) => String(id))]);
 }
 
 function checkIsIdle({ claims, database }: Store): void {

@@ -7,7 +7,7 @@ export type Difference = readonly [base: number, shared: number, rest: string];
 const RECENT_TEXTS = 32;
 
 /** How long an opening two texts share, if it is longer than `least`. Otherwise at most `least`. */
-function sharedLength(a: string, b: string, least: number): number {
+export function sharedLength(a: string, b: string, least = 0): number {
   if (a[least] !== b[least] || a.slice(0, least + 1) !== b.slice(0, least + 1)) return 0;
   let [low, high] = [least, Math.min(a.length, b.length)];
   while (low < high) {

@@ -1,3 +1,4 @@
+import { groupBy } from "./collections.js";
 import type { Run } from "./run.js";
 
 /** Only in runs of an older release. Passing trouble on the web now ends its run as an `error`. */
@@ -48,11 +49,9 @@ export function lacksMeans(flags: readonly string[]): boolean {
 
 /** One sentence for each thing to change, naming its flags. Empty if the flags cast no doubt. */
 export function adviceFor(flags: readonly string[]): string {
-  const byAdvice = new Map<string, string[]>();
-  for (const flag of doubtsOf(flags)) {
-    const advice = ADVICE.get(flag) ?? ADVICE.get(flag.replace(/:.*/s, "")) ?? "see the flagged steps with butfor show";
-    byAdvice.set(advice, [...(byAdvice.get(advice) ?? []), flag]);
-  }
+  const adviceOf = (flag: string): string =>
+    ADVICE.get(flag) ?? ADVICE.get(flag.replace(/:.*/s, "")) ?? "see the flagged steps with butfor show";
+  const byAdvice = groupBy(doubtsOf(flags), adviceOf);
   return [...byAdvice].map(([advice, names]) => `For ${names.join(", ")}: ${advice}.`).join(" ");
 }
 

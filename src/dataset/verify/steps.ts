@@ -1,3 +1,4 @@
+import { NotRestored } from "../../replay/driver.js";
 import type { Engine } from "../../replay/engine.js";
 import { restore } from "../../replay/restore.js";
 import { ButforError, messageOf } from "../../trajectory/errors.js";
@@ -37,7 +38,7 @@ export async function stepProblems(engine: Engine, run: Run, failure: Failure, f
       .map(([what]) => `The run's ${what} does not match its recorded steps.`);
   } catch (error) {
     if (error instanceof ButforError && error.code === "interrupted") throw error;
-    const place = /does not restore: (.*?) differs/.exec(messageOf(error))?.[1];
-    return [`The run does not restore: ${place ? `${place} differs from its hash.` : messageOf(error)}`];
+    const why = error instanceof NotRestored ? `${error.place} differs from its hash.` : messageOf(error);
+    return [`The run does not restore: ${why}`];
   }
 }

@@ -2,7 +2,7 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import type { Json } from "../../trajectory/json.js";
 import type { Update } from "../turns/system.js";
 import { type Action, destinationOf, withCallIds } from "./action.js";
-import { END, type Graph, type GraphNode, parallelRefusal } from "./graph.js";
+import { END, type Graph, type GraphNode, refuseParallel } from "./graph.js";
 import { changesTo, channelsOf, type Destination, type GraphState, idsFor, valuesOf, type Write } from "./state.js";
 import { decode } from "./values.js";
 
@@ -50,12 +50,8 @@ function destinationsOf({ node, tools }: Site, actions: readonly Action[], write
   );
   // Tool calls hold no decision, so a whole batch of them can be one step.
   const isOneStep = next.length < 2 || next.every((to) => to.node === next[0]?.node && tools.includes(to.node));
-  if (!isOneStep)
-    throw parallelRefusal(
-      node,
-      next.map((to) => ("input" in to ? `Send to ${to.node}` : to.node)),
-    );
-  return next;
+  const names = next.map((to) => ("input" in to ? `Send to ${to.node}` : to.node));
+  return isOneStep ? next : refuseParallel(node, names);
 }
 
 /** Carries out what a node returned, once for each time that it ran in this step, as one LangGraph superstep. */

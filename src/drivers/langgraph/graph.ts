@@ -1,5 +1,5 @@
 import type { Runnable, RunnableConfig } from "@langchain/core/runnables";
-import { ButforError, refuse } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 
 export const START = "__start__";
 export const END = "__end__";
@@ -55,12 +55,9 @@ export function hasEdges({ builder }: Graph, node: string): boolean {
   return node in builder.branches || [...builder.edges].some(([from]) => from === node);
 }
 
-export function parallelRefusal(from: string, to: readonly string[]): ButforError {
-  return new ButforError(
-    "input",
-    `"${from}" starts parallel branches (${quoted(to)}), and a fork needs one decision at a time. ` +
-      "Put them in sequence, or inside one node.",
-  );
+export function refuseParallel(from: string, to: readonly string[]): never {
+  const problem = `"${from}" starts parallel branches (${quoted(to)}), and a fork needs one decision at a time.`;
+  refuse(`${problem} Put them in sequence, or inside one node.`);
 }
 
 function checkEdges(graph: Graph): void {
@@ -68,7 +65,7 @@ function checkEdges(graph: Graph): void {
     const to = [...graph.builder.edges].flatMap(([source, target]) =>
       source === from && target !== END ? target : [],
     );
-    if (new Set(to).size > 1) throw parallelRefusal(from, to);
+    if (new Set(to).size > 1) refuseParallel(from, to);
   }
   for (const [sources, target] of graph.builder.waitingEdges) {
     refuse(`"${target}" waits for parallel branches (${quoted(sources)}). Put them in sequence, or inside one node.`);

@@ -1,5 +1,7 @@
+import { sharedLength } from "../../trajectory/differences.js";
 import { canonicalJson, type Json, type JsonObject } from "../../trajectory/json.js";
 import type { Message } from "../../trajectory/message.js";
+import { remembered } from "../../trajectory/remembered.js";
 import type { Assignment } from "../../trajectory/task.js";
 import type { Update } from "../turns/system.js";
 import type { Channel, Graph } from "./graph.js";
@@ -52,12 +54,8 @@ export function valuesOf(channels: Channels, fields = Object.keys(channels)): Re
 /** Replaces random message ids with ones made from the step, the same one wherever it stands. */
 export function idsFor(step: number): (value: Json) => Json {
   const ids = new Map<string, string>();
-  const renamed = (message: JsonObject): JsonObject => {
-    if (!isRandomId(message.id)) return message;
-    const id = ids.get(message.id) ?? `m${step}-${ids.size}`;
-    ids.set(message.id, id);
-    return { ...message, id };
-  };
+  const renamed = (message: JsonObject): JsonObject =>
+    isRandomId(message.id) ? { ...message, id: remembered(ids, message.id, () => `m${step}-${ids.size}`) } : message;
   return (value) => mapMessages(value, renamed);
 }
 
@@ -90,8 +88,7 @@ export function lastView({ seen }: GraphState, node: string): Message[] {
 }
 
 export function seenOf({ seen }: GraphState, node: string, view: readonly Message[]): Seen {
-  const [before, text] = [lastSeenText(seen, node), JSON.stringify(view)];
-  let shared = 0;
-  while (shared < text.length && text[shared] === before[shared]) shared++;
+  const text = JSON.stringify(view);
+  const shared = sharedLength(text, lastSeenText(seen, node));
   return { node, shared, rest: text.slice(shared) };
 }

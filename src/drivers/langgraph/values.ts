@@ -7,7 +7,7 @@ import {
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { isPlainObject, type Json, type JsonObject } from "../../trajectory/json.js";
 
 /** Marks a stored LangChain message, and gives its type. */
@@ -63,10 +63,7 @@ export function encode(value: unknown, place: string): Json {
     return Object.fromEntries(fields.map(([key, field]) => [key, encode(field, place)]));
   }
   const kind = typeof value === "number" ? String(value) : `a ${Object(value).constructor.name}`;
-  throw new ButforError(
-    "input",
-    `${place} holds ${kind}, which cannot be stored. Keep the graph's state to JSON and LangChain messages.`,
-  );
+  refuse(`${place} holds ${kind}, which cannot be stored. Keep the graph's state to JSON and LangChain messages.`);
 }
 
 /** Fresh objects, which the graph's code is free to change. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { jsonIn } from "../../files/parse-json.js";
 import { estimateTokens } from "../../models/context.js";
 import { isPlainObject, type Json, type JsonObject, jsonSchema } from "../../trajectory/json.js";
 import type { Reply, Request } from "./wire/request.js";
@@ -7,12 +8,8 @@ import type { Reply, Request } from "./wire/request.js";
 export type Action = { content: Json; toolCalls: { name: string; arguments: Json }[] };
 
 function objectOrText(text: unknown): unknown {
-  try {
-    const parsed: unknown = typeof text === "string" ? JSON.parse(text) : text;
-    return isPlainObject(parsed) ? parsed : text;
-  } catch {
-    return text;
-  }
+  const parsed = typeof text === "string" ? jsonIn(text) : text;
+  return isPlainObject(parsed) ? parsed : text;
 }
 
 const textOf = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));

@@ -3,12 +3,13 @@ import type { Driver, Opened } from "../../replay/driver.js";
 import { judge } from "../../replay/outcome.js";
 import type { Setup } from "../../replay/step.js";
 import type { StoredTask } from "../../store/tasks.js";
+import { refuse } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import type { Message } from "../../trajectory/message.js";
 import type { Run } from "../../trajectory/run.js";
 import { actionSchema } from "./action.js";
 import { conversationOf } from "./ask.js";
-import type { Program } from "./load.js";
+import type { Program, Stored } from "./load.js";
 import { keyOf, maskOf } from "./masks.js";
 import type { Script } from "./session.js";
 import { type Answered, type Recorded, readSteps, startHashOf, TURN } from "./steps.js";
@@ -29,23 +30,15 @@ async function prove(setup: Setup, program: Program, recorded: Recorded): Promis
   const mask = maskOf(program.spec.masks);
   const keys = recorded.answered.map(({ json }) => keyOf(json, mask));
   const asRecorded = { ...setup, settings: run.settings };
-  const { end } = await play(asRecorded, program, {
-    recorded,
-    keys,
-    step: run.length - 1,
-    intervention: { kind: "keep" },
-    whole: true,
-  });
-  let difference = "error" in end ? end.error : null;
-  if (!("error" in end)) {
-    const [was, now] = [run.answer, end.answer].map((answer) => JSON.stringify(answer && mask(answer)));
-    const verdict = end.verdict && (await judge(asRecorded, end)).outcome;
-    if (was !== now)
-      difference = `The program does not repeat its recording: its answer was ${was}, and is now ${now}.`;
-    else if (verdict && verdict !== run.outcome)
-      difference = `The check does not repeat itself: the run was a ${run.outcome}, and is now a ${verdict}.`;
-  }
-  return { keys, difference, async close() {} };
+  const script: Script = { recorded, keys, step: run.length - 1, intervention: { kind: "keep" }, whole: true };
+  const { end } = await play(asRecorded, program, script);
+  const proof = (difference: string | null): Proof => ({ keys, difference, async close() {} });
+  if ("error" in end) return proof(end.error);
+  const [was, now] = [run.answer, end.answer].map((answer) => JSON.stringify(answer && mask(answer)));
+  if (was !== now) return proof(`The program does not repeat its recording: its answer was ${was}, and is now ${now}.`);
+  const verdict = end.verdict && (await judge(asRecorded, end)).outcome;
+  if (!verdict || verdict === run.outcome) return proof(null);
+  return proof(`The check does not repeat itself: the run was a ${run.outcome}, and is now a ${verdict}.`);
 }
 
 function open(load: () => Program, run: Run, task: StoredTask): Opened {
@@ -63,8 +56,7 @@ function open(load: () => Program, run: Run, task: StoredTask): Opened {
       const program = load();
       const { keys, difference } = await proofFor(setup, program);
       if (difference !== null) return { steps: [], decisions: 0, servedBy: [], end: { error: difference } };
-      const script: Script = { recorded, keys, step, intervention };
-      return play(setup, program, script);
+      return play(setup, program, { recorded, keys, step, intervention });
     },
     // Its files are part of its version.
     change: async () => null,
@@ -78,18 +70,19 @@ function open(load: () => Program, run: Run, task: StoredTask): Opened {
       return { history: run.steps.flatMap(({ log }) => log), entryOfStep };
     },
     exchanges: async ({ engine }, step) =>
-      at(step).calls.flatMap((key) => {
-        const call = engine.store.journal.findCall(task.key, key);
-        return call ? [{ call, sent: viewAt(step) }] : [];
-      }),
+      engine.store.journal.findCalls(task.key, at(step).calls).map((call) => ({ call, sent: viewAt(step) })),
   };
 }
 
 /** Drives a command behind a proxy. `load` is called only to run it, so a run can be read without its program. */
-export function programDriver(load: () => Program, checkOptions: Driver["checkOptions"]): Driver {
+export function programDriver(name: string, stored: Stored, load: () => Program): Driver {
   return {
     turns: [TURN],
-    checkOptions,
+    checkOptions(options) {
+      const others = Object.keys(options).filter((key) => !(key in stored));
+      if (others.length > 0)
+        refuse(`${name} is a program, and takes no option ${others.join(", ")}. Add it to its command.`);
+    },
     fingerprint: () => undefined,
     record: async (setup) => ({ startHash: startHashOf(setup.task), ...(await play(setup, load())) }),
     open: async (_engine, run, task) => open(load, run, task),

@@ -1,3 +1,4 @@
+import { sharedLength } from "../../trajectory/differences.js";
 import { hashContent } from "../../trajectory/hash.js";
 import { canonicalJson } from "../../trajectory/json.js";
 import { NAMED_MASKS } from "./spec.js";
@@ -21,12 +22,6 @@ export function masked(json: string, mask: Mask): string {
 /** Requests match if these are equal. Nothing is tolerated but the masks: a changed digit may be the whole story. */
 export const keyOf = (json: string, mask: Mask): string => hashContent(masked(json, mask));
 
-export function sharedStart(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
-
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** A mask that hides the first difference of two JSON texts. */
@@ -45,7 +40,7 @@ function suggestMask(was: string, now: string, at: number): string {
 
 /** Shows where two masked requests part, and how to hide that. `file` is where masks go. */
 export function describeDifference(was: string, now: string, file: string): string {
-  const at = sharedStart(was, now);
+  const at = sharedLength(was, now);
   const around = (text: string): string => text.slice(Math.max(0, at - CONTEXT), at + CONTEXT);
   return [
     `  recorded: …${around(was)}…`,

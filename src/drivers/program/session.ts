@@ -1,13 +1,14 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Setup } from "../../replay/step.js";
+import { sharedLength } from "../../trajectory/differences.js";
 import type { Intervention } from "../../trajectory/run.js";
 import { sumUsage } from "../../trajectory/usage.js";
 import { type Action, replyOf } from "./action.js";
 import { agentOf } from "./agents.js";
 import { askModel } from "./ask.js";
 import type { Program } from "./load.js";
-import { describeDifference, keyOf, type Mask, masked, maskOf, sharedStart } from "./masks.js";
+import { describeDifference, keyOf, type Mask, masked, maskOf } from "./masks.js";
 import type { Answered, Recorded } from "./steps.js";
 import type { Reply, Request } from "./wire/request.js";
 
@@ -128,7 +129,7 @@ export class Session {
           ? [{ step, agent: call.agent, was: masked(call.json, this.#mask) }]
           : [],
       )
-      .sort((a, b) => sharedStart(b.was, now) - sharedStart(a.was, now));
+      .sort((a, b) => sharedLength(b.was, now) - sharedLength(a.was, now));
     if (!nearest)
       return `The program does not repeat its recording: it makes a call more after ${this.answered.length}.`;
     const difference = describeDifference(nearest.was, now, this.#program.settingsFile);

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { NotRestored } from "../../replay/driver.js";
 import type { StoredTask } from "../../store/tasks.js";
-import { ButforError } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import type { JsonObject } from "../../trajectory/json.js";
 import type { Run, Step } from "../../trajectory/run.js";
@@ -70,11 +70,7 @@ export function stepsOf(
 }
 
 export function readSteps(run: Run, task: StoredTask): Recorded {
-  const altered = (place: string): ButforError =>
-    new ButforError(
-      "fatal",
-      `Run ${run.id} does not restore: ${place} differs from the recording. The store was altered.`,
-    );
+  const altered = (place: string): Error => new NotRestored(run, place, "The store was altered.");
   let hash = startHashOf(task);
   if (hash !== run.startHash) throw altered("its start");
   const tape = new Tape();

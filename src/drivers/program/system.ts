@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import type { Driver } from "../../replay/driver.js";
 import type { System } from "../../replay/system.js";
 import { parseInput, refuse } from "../../trajectory/errors.js";
 import type { JsonObject } from "../../trajectory/json.js";
+import type { SystemRef } from "../../trajectory/run.js";
 import { programDriver } from "./driver.js";
 import { loadProgram, type Program, programOf, type Stored, shows, storedSchema } from "./load.js";
 import type { ProgramInput } from "./spec.js";
@@ -10,18 +10,10 @@ import type { ProgramInput } from "./spec.js";
 export const isProgram = (options: JsonObject | undefined): options is JsonObject =>
   storedSchema.safeParse(options).success;
 
-function systemOf(
-  name: string,
-  version: string,
-  path: string | undefined,
-  stored: Stored,
-  load: () => Program,
-): System {
-  const driver: Driver = programDriver(load, (options) => {
-    const others = Object.keys(options).filter((key) => !(key in stored));
-    if (others.length > 0)
-      refuse(`${name} is a program, and takes no option ${others.join(", ")}. Add it to its command.`);
-  });
+type Ref = Pick<SystemRef, "name" | "version" | "path">;
+
+function systemOf({ name, version, path }: Ref, stored: Stored, load: () => Program): System {
+  const driver = programDriver(name, stored, load);
   return {
     name,
     version,
@@ -31,7 +23,7 @@ function systemOf(
 }
 
 const loadedSystem = (loaded: Program, path: string): System =>
-  systemOf(loaded.name, loaded.version, path, loaded.stored, () => loaded);
+  systemOf({ ...loaded, path }, loaded.stored, () => loaded);
 
 /** A command that speaks the OpenAI protocol, as a system: the path of a team file, or what one holds. */
 export function program(given: string | (ProgramInput & { folder?: string })): System {
@@ -51,16 +43,11 @@ function whatChanged(was: Stored, { stored: now }: Program): string {
 }
 
 /** The program of a stored run. Its files are read only when it is to run, and must then be as they were. */
-export function storedProgram(ref: {
-  name: string;
-  version: string;
-  path?: string | undefined;
-  options: JsonObject;
-}): System {
+export function storedProgram(ref: SystemRef): System {
   const { name, version, path } = ref;
   const stored = parseInput(storedSchema, ref.options, `The program ${name}`);
   let loaded: Program | undefined;
-  return systemOf(name, version, path, stored, () => {
+  return systemOf(ref, stored, () => {
     if (path === undefined)
       refuse(
         `That takes the program ${name}, version ${version}. If you trust it, name it with --system, or after --.`,

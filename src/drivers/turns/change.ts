@@ -148,9 +148,9 @@ export async function firstChange(
       system,
       setup,
       recorded,
+      follows,
       from: before(recorded.step),
       override: overrideAt(run, recorded),
-      follows,
     };
     const difference = await differenceIn(trial);
     if (!difference || (!isEdited && (await isByChance(trial, difference)))) continue;

@@ -1,7 +1,7 @@
 import { callersFingerprint } from "../../files/fingerprint.js";
 import type { Driver } from "../../replay/driver.js";
 import type { System as Driven } from "../../replay/system.js";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import { turnsDriver } from "./driver.js";
 import type { System } from "./system.js";
 
@@ -24,13 +24,12 @@ export function defineSystem<State extends object, Options = unknown>(
     ...(["start", "next", "answer"] as const).filter((key) => typeof system[key] !== "function"),
     ...(Object.keys(system.turns ?? {}).length === 0 ? ["turns"] : []),
   ];
-  if (missing.length > 0) throw new ButforError("input", `The system lacks ${missing.join(", ")}.`);
+  if (missing.length > 0) refuse(`The system lacks ${missing.join(", ")}.`);
   for (const [name, definition] of Object.entries(system.turns)) {
     const decides = ["action", "view", "decide"].some((key) => key in definition);
     const needed = decides ? ["agent", "action", "view", "decide", "apply"] : ["agent", "apply"];
     const absent = needed.filter((key) => !(key in definition));
-    if (absent.length > 0)
-      throw new ButforError("input", `Turn "${name}" of ${system.name} lacks ${absent.join(", ")}.`);
+    if (absent.length > 0) refuse(`Turn "${name}" of ${system.name} lacks ${absent.join(", ")}.`);
   }
   return isDriven(system) ? system : driven(system, callersFingerprint());
 }

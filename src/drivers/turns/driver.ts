@@ -4,7 +4,7 @@ import type { StoredTask } from "../../store/tasks.js";
 import type { Intervention, Run, Step } from "../../trajectory/run.js";
 import { firstChange } from "./change.js";
 import { readCourse } from "./read.js";
-import { type Before, begin, endingAt, parseOptions, positionsOf } from "./restore.js";
+import { begin, endingAt, parseOptions, positionsOf } from "./restore.js";
 import { apply, decide, type Override, takeStep, turnOf, viewOf } from "./step.js";
 import { isDecision, type System, schemaOf } from "./system.js";
 import { unfold } from "./unfold.js";
@@ -16,12 +16,7 @@ function overrideOf(recorded: Step | undefined, intervention: Intervention): Ove
   return { given: { ...recorded, action: intervention.action, invalid: undefined } };
 }
 
-function open(
-  system: System,
-  run: Run,
-  task: StoredTask,
-  fingerprint: string | undefined,
-): Opened & { before: Before } {
+function open(system: System, run: Run, task: StoredTask, fingerprint: string | undefined): Opened {
   const before = positionsOf(system, run, task);
   const { steps } = run;
   const stepAt = (step: number): Step => steps[step] as Step;
@@ -30,7 +25,6 @@ function open(
       ? endingAt(system, before(steps.length))
       : { stop: INVALID_ACTION, answer: null };
   return {
-    before,
     ending,
     choice(step): Choice {
       const turn = turnOf(system, stepAt(step).turn);

@@ -1,3 +1,4 @@
+import { remembered } from "../../trajectory/remembered.js";
 import type { System } from "./system.js";
 
 /** A run in progress, which the graph passes from node to node by reference. */
@@ -53,7 +54,6 @@ async function compile(system: System): Promise<Traverse> {
 }
 
 export async function traverse(system: System, walk: Walk): Promise<void> {
-  const graph = compiled.get(system) ?? compile(system);
-  compiled.set(system, graph);
-  await (await graph)(walk);
+  const invoke = await remembered(compiled, system, () => compile(system));
+  await invoke(walk);
 }

@@ -63,13 +63,6 @@ export async function readCourse(
   }
   if (steps.length === 0) return { notReplayable: "The log ends before the team's first step." };
   const { options, substitutions } = read;
-  return {
-    options,
-    substitutions,
-    environment,
-    startHash: start.hash,
-    steps,
-    stepsOfEntry,
-    ending: endingAt(system, position),
-  };
+  const ending = endingAt(system, position);
+  return { options, substitutions, environment, startHash: start.hash, steps, stepsOfEntry, ending };
 }

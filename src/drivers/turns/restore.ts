@@ -1,7 +1,7 @@
-import type { Ending } from "../../replay/driver.js";
+import { type Ending, NotRestored } from "../../replay/driver.js";
 import { advance, type Position, startPosition } from "../../replay/position.js";
 import type { StoredTask } from "../../store/tasks.js";
-import { ButforError, messageOf, parseInput } from "../../trajectory/errors.js";
+import { ButforError, messageOf, parseInput, refuse } from "../../trajectory/errors.js";
 import type { JsonObject } from "../../trajectory/json.js";
 import type { Run } from "../../trajectory/run.js";
 import type { System } from "./system.js";
@@ -12,7 +12,7 @@ export type Before = (step: number) => Position;
 export function parseOptions(system: System, options: JsonObject): unknown {
   if (system.options) return parseInput(system.options, options, `An option of ${system.name}`);
   const given = Object.keys(options);
-  if (given.length > 0) throw new ButforError("input", `${system.name} takes no options, but got ${given.join(", ")}.`);
+  if (given.length > 0) refuse(`${system.name} takes no options, but got ${given.join(", ")}.`);
   return options;
 }
 
@@ -22,20 +22,13 @@ export function begin(system: System, task: StoredTask, options: JsonObject, env
   const parsed = parseOptions(system, options);
   try {
     return startPosition(system.start(assignment, parsed), task.files);
-  } catch (error) {
-    throw new ButforError("input", `${system.name} cannot start task ${task.id}: ${messageOf(error)}`, {
-      cause: error,
-    });
+  } catch (cause) {
+    throw new ButforError("input", `${system.name} cannot start task ${task.id}: ${messageOf(cause)}`, { cause });
   }
 }
 
-function mismatch(run: Run, place: string): ButforError {
-  return new ButforError(
-    "fatal",
-    `Run ${run.id} does not restore: ${place} differs from the recording. ` +
-      `Either ${run.system.name} changed without a new version, or the store was altered.`,
-  );
-}
+const mismatch = (run: Run, place: string): Error =>
+  new NotRestored(run, place, `Either ${run.system.name} changed without a new version, or the store was altered.`);
 
 /** Folds the stored updates over the start. It calls no model and no tool, and proves each step by its hash. */
 export function positionsOf(system: System, run: Run, task: StoredTask): Before {

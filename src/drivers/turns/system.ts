@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Model } from "../../models/model.js";
 import type { WrittenLog } from "../../replay/driver.js";
-import { ButforError } from "../../trajectory/errors.js";
+import { refuse } from "../../trajectory/errors.js";
 import type { Json, JsonObject } from "../../trajectory/json.js";
 import type { LogEntry, LogSubset, TeamLog } from "../../trajectory/log.js";
 import type { Message } from "../../trajectory/message.js";
@@ -57,7 +57,7 @@ export interface RebuiltStep<State> extends Transition<State> {
 }
 
 /** A log as steps that `next` would have taken, one after the other, from `start`. */
-export interface Reconstruction<State> {
+interface Reconstruction<State> {
   options: JsonObject;
   /** `start` is the state that the system begins in with those options. */
   steps(start: State): RebuiltStep<State>[];
@@ -104,5 +104,5 @@ export function schemaOf<State>(definition: DecisionTurn<State, unknown>, state:
   const schema = typeof definition.action === "function" ? definition.action(state) : definition.action;
   if ("_zod" in Object(schema)) return schema;
   const problem = `The action of ${definition.agent(state)} is not a zod 4 schema`;
-  throw new ButforError("input", `${problem}. With zod 3.25 installed, import it from "zod/v4".`);
+  refuse(`${problem}. With zod 3.25 installed, import it from "zod/v4".`);
 }

@@ -57,8 +57,8 @@ export async function stepView(
 ): Promise<StepView> {
   checkIsWhole(run);
   const step = stepOf(run, index);
-  const calls = step.calls
-    .flatMap((key) => store.journal.findCall(run.task.key, key) ?? [])
+  const calls = store.journal
+    .findCalls(run.task.key, step.calls)
     .map(({ model, inputTokens, outputTokens, reply }) => ({ model, tokens: inputTokens + outputTokens, reply }));
   const sent = step.calls[0] === undefined ? undefined : store.journal.findPrompt(run.task.key, step.calls[0]);
   try {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Conversation, ToolCall } from "../../../models/conversation.js";
+import { type Conversation, type ToolCall, toolCallSchema } from "../../../models/conversation.js";
 import { describeIssues } from "../../../trajectory/errors.js";
 import type { JsonObject } from "../../../trajectory/json.js";
 
@@ -18,7 +18,7 @@ export const replySchema = z.object({
   /** Replays repeat it, as they do the ids of the calls, since a program may send either back. */
   id: z.string(),
   text: z.string(),
-  toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
+  toolCalls: z.array(toolCallSchema),
   inputTokens: z.number(),
   outputTokens: z.number(),
 });
