@@ -9,6 +9,8 @@ export interface Outcome {
   lostAtLast: boolean;
   /** False if an unedited replay from the end succeeded. */
   reproduces: boolean;
+  /** The user's own fix was tested, and the curve was not asked. */
+  readonly byArmsAlone: boolean;
 }
 
 const MOST_NAMED = 8;
@@ -93,5 +95,6 @@ export function leftOpen(inquiry: Inquiry, outcome: Outcome, complete: boolean):
     ...(method.search === "fast"
       ? ["The fast search finds a decisive step, which need not be the earliest."]
       : openSteps(inquiry, outcome)),
+    ...(outcome.byArmsAlone ? ["An edit can help at a sound step too, and only its two arms were judged."] : []),
   ];
 }

@@ -55,12 +55,13 @@ class Search {
   readonly #inquiry: Inquiry;
   readonly #options: SearchOptions;
   readonly #named: readonly Decision[];
-  readonly #outcome: Outcome = { falls: [], lostAtLast: false, reproduces: true };
+  readonly #outcome: Outcome;
 
   constructor(inquiry: Inquiry, options: SearchOptions) {
     const named = new Set([...(options.first ?? []), ...(options.only ?? [])]);
     this.#inquiry = inquiry;
     this.#options = options;
+    this.#outcome = { falls: [], lostAtLast: false, reproduces: true, byArmsAlone: options.byArmsAlone === true };
     this.#named = inquiry.decisions.filter(({ step }) => named.has(step.step));
   }
 

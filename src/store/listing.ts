@@ -72,14 +72,14 @@ const RUN_FIELDS = `SELECT json_object(
       WHEN json_type(CAST(content AS TEXT), '$.substitutions') = 'array' THEN 'imported' ELSE 'recorded' END) AS body
   FROM runs JOIN tasks USING (scope) JOIN blobs ON hash = setup WHERE runs.id = ?`;
 
-// A later test of one step must not hide a label of the whole run, nor an older rule's label that of today's.
+// A test of an edit labels no run. Nor must an unfinished label, or an older rule's, hide a whole one of today's.
 const BEST_LABEL = `SELECT json_object(
     'id', key, 'model', body -> '$.model.id', 'certified', body -> '$.certified',
     'oldRule', json(iif(body ->> '$.method.rule' IS NULL, 'true', 'false')),
     'step', body -> '$.earliest.step', 'agent', body -> '$.earliest.agent') AS body
   FROM documents INDEXED BY documents_by_run WHERE run = ? AND kind = 'label'
-  ORDER BY documents.body ->> '$.method.rule' IS NULL OR NOT documents.body ->> '$.complete'
-      OR documents.body ->> '$.corrector.name' = 'manual',
+    AND documents.body ->> '$.corrector.name' != 'manual'
+  ORDER BY documents.body ->> '$.method.rule' IS NULL OR NOT documents.body ->> '$.complete',
     documents.body ->> '$.certified' DESC, documents.body ->> '$.earliest.step' NULLS LAST,
     documents.body ->> '$.lastDecisive' IS NULL, rowid DESC LIMIT 1`;
 

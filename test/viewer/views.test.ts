@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { parse } from "yaml";
+import { exportRuns } from "../../src/dataset/export.js";
 import { driven } from "../../src/drivers/turns/define.js";
 import { withJob } from "../../src/job/job.js";
 import { label } from "../../src/runs/label.js";
@@ -59,6 +61,24 @@ describe("the list of runs", () => {
     const views = new Views(job, noFiles);
     expect(views.run(id).labels.map(({ earliest }) => earliest.step)).toEqual([2, 4]);
     expect(views.runList({}).rows[0].label.id).toBe(whole.id);
+  });
+
+  it("takes no test of an edit for the run's label, even at the first step", async () => {
+    const { job, id, model, folder, label: labelAll } = await failedRelay();
+    // The team now always fails, unless it is coached.
+    model.hold = async (prompt) => (/Reply with|coached/.test(prompt) ? undefined : `figure=24 (${model.calls})`);
+    const [tested] = (await label(job, { runs: [id], step: 0, action: { text: "coached: figure=42" } })).labels;
+    expect(tested).toMatchObject({ earliest: { step: 0 }, certified: false });
+    expect(await exportRuns(job, { runs: [id], output: join(folder, "dataset") })).toMatchObject({ written: 0 });
+    const views = new Views(job, noFiles);
+    expect(views.runList({}).rows).toMatchObject([{ label: null, verdicts: ["unlabelled"] }]);
+    expect(views.dataset().failures).toEqual([]);
+
+    await labelAll({ test: "single" });
+    expect(views.run(id).labels).toMatchObject([
+      { isTest: false, isFinal: false },
+      { isTest: true, isSearch: false, isFinal: false },
+    ]);
   });
 });
 
