@@ -2,13 +2,16 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { findSystem } from "../../src/cli/systems.js";
 import { replay } from "../../src/runs/replay.js";
+import { pruneStore } from "../../src/store/prune.js";
 import { readLogFiles } from "../../src/viewer/data/logs.js";
 import { writeReport } from "../../src/viewer/report.js";
+import { lacksSandbox, project, shellModel } from "../drivers/program/support.js";
 import { lacksChromium } from "../support/chromium.js";
 import { httpError } from "../support/mock-endpoint.js";
 import { scratchFolder } from "../support/scratch.js";
-import { FIX, failedRelay, gate, suiteBrowser, writeLog } from "./support.js";
+import { FIX, failedRelay, gate, lastingJob, serveViewer, suiteBrowser, writeLog } from "./support.js";
 
 const MARKUP = ` </script><script>window.ran = 1</script><!--<script> <img src="/picture" onerror="window.ran = 1"> $& ${"W".repeat(150)}`;
 
@@ -53,7 +56,9 @@ describe.skipIf(lacksChromium())("the page in Chromium", () => {
     model.hold = async () => (model.calls === 10 ? last.hold() : undefined);
     await press("Replay from step 2");
     await shows(".results", "2 of 3 replays finished");
-    await page.locator(".results a").first().click();
+    await page.locator(".results a").first().focus();
+    await page.evaluate(() => scrollTo(0, 200));
+    await page.keyboard.press("Enter");
     await shows(".pair.head", /Original.*failure.*24.*Replay.*success.*42/);
     expect(await page.locator(".diff mark").allTextContents()).toEqual(["24", "42"]);
     await page.reload();
@@ -65,13 +70,14 @@ describe.skipIf(lacksChromium())("the page in Chromium", () => {
     expect(await text.inputValue()).toBe(FIX.text);
     await shows(".results", "3 of 3 succeeded");
     await shows(".tabs", "Branches (3)");
+    expect(await page.evaluate(() => scrollY)).toBeGreaterThanOrEqual(200);
     await press("Test this edit against its control");
     await shows(".approval .price", "model calls");
     expect(model.calls).toBe(10);
     await press("Start");
     await shows(".control-test", /Against its control.*decisive.*With the fix100%.*As it was0%/);
     await shows(".finding", /A decisive step: step 2.*Not certified\. Nothing was tested at step 0/);
-    await shows(".labelling", "Label this run");
+    await shows(".labelling", /This failure is not labelled.*Label this run/);
     expect(complaints).toEqual([]);
   });
 
@@ -89,11 +95,12 @@ describe.skipIf(lacksChromium())("the page in Chromium", () => {
     const fix = gate();
     onTestFinished(fix.open);
     model.hold = async (prompt) => (prompt.startsWith("You review") ? fix.hold() : undefined);
-    await page.getByRole("button", { name: "Start" }).click();
+    await page.getByRole("button", { name: "Start" }).dblclick();
     await page.locator(".lanes-scroller .mark.decisive").waitFor();
     expect(await page.locator(".lanes-scroller .kept .dot").count()).toBeGreaterThan(1);
     await shows(".jobs", /Label of run.*replays finished….*Stop/);
     expect(await page.locator(".finding").count()).toBe(0);
+    expect(await page.getByRole("button", { name: "Stop" }).count()).toBe(1);
     fix.open();
     await shows(
       ".finding",
@@ -102,6 +109,8 @@ describe.skipIf(lacksChromium())("the page in Chromium", () => {
     await page.locator(".labelling").waitFor({ state: "detached" });
     await page.keyboard.press("b");
     await shows(".tree", /The baselines change nothing.*Fix by the critic/);
+    await page.keyboard.press("e");
+    await shows(".detail h2", "Step 2");
     expect(complaints).toEqual([]);
   });
 
@@ -127,6 +136,75 @@ describe.skipIf(lacksChromium())("the page in Chromium", () => {
     await vi.waitUntil(() => model.calls > before, 30_000);
     await press("Stop");
     await recovers(3);
+  });
+
+  it("keeps two tabs' edits apart, and says of each job that the budget ran out", async () => {
+    const { model, page, shows, text, samples, press } = await editing({ budget: { maxCalls: 3 } });
+    const other = await open(page.url());
+    const { open: release, hold } = gate();
+    onTestFinished(release);
+    model.hold = hold;
+    await text.fill(FIX.text);
+    await samples.fill("2");
+    await shows(".price", "more than the budget has left");
+    await press("Replay from step 2");
+    await other.page.getByRole("button", { name: "Edit and replay" }).click();
+    await other.page.getByRole("button", { name: "Replay from step 2" }).click();
+    await shows(".jobs", "Waiting for the job before it");
+    await shows(".results", "0 of 2 replays finished");
+    release();
+    await other.shows(".jobs", /budget ran out.*Spent 3 model calls.*budget ran out.*Spent 0 model calls/);
+  });
+
+  it("starts no text but the one that Ctrl+Enter was pressed on", async () => {
+    const { model, page, shows, text } = await editing();
+    const { open: release, hold } = gate();
+    await page.route("**/api/plan", (route) => hold().then(() => route.continue()));
+    await text.fill("figure=4");
+    await text.press("Control+Enter");
+    await text.fill("figure=42 and");
+    release();
+    await shows(".editor .diff", "figure=42 and");
+    await text.fill("figure=42 and more");
+    await shows(".editor .diff", "and more");
+    expect([await page.locator(".jobs").count(), model.calls]).toEqual([0, 4]);
+  });
+
+  it("claims no more of an uncertified label than it shows, and links no pruned replay", async () => {
+    const { job, id, model, label, serve } = await failedRelay();
+    model.hold = async (prompt) => (prompt.startsWith("Pass") ? `figure=24 (${model.calls})` : undefined);
+    await label({ maxSamples: 30 });
+    await pruneStore(
+      job.store,
+      { runs: [], replays: true, labels: false },
+      { signal: job.signal, approve: async () => true },
+    );
+    const { page, shows } = await open(`${await serve()}#/runs/${id}?step=2`);
+    await shows(".finding", /Not certified\..*C\(τ\) ⊇ \{\}/);
+    await shows(".labelling", /no certified label.*Label this run/);
+    await page.keyboard.press("r");
+    await page.getByRole("button", { name: "Replay from step 2" }).click();
+    await shows(".results", "0 of 10 succeeded");
+    expect(await page.locator('.results [title$="(pruned)"]:not([href])').count()).toBeGreaterThan(0);
+  });
+
+  it.skipIf(lacksSandbox())("shows a program's tool calls and results, and replays an edit of one", async () => {
+    const { store, record } = await project({ model: shellModel(() => "expr 6 + 7") });
+    const { id } = await record();
+    const options = { store, findSystem };
+    const url = await serveViewer(await lastingJob(options), options);
+    const { page, shows } = await open(`${url}#/runs/${id}?step=1`);
+    await shows(".outline [aria-current]", /Worker.*Calls shell with.*expr 6 \+ 7/);
+    await shows(".detail", /Worker \(result of shell\)13/);
+    await page.keyboard.press("r");
+    await page.getByLabel("toolCalls 0 name").fill("shel");
+    await shows(".editor > .check", /toolCalls\.0\.name.*shell/);
+    await shows(".editor .action", /toolCalls0name/);
+    await page.getByLabel("toolCalls 0 name").fill("shell");
+    await page.getByLabel("arguments script").fill("expr 6 '*' 7 # pears: all");
+    await page.getByLabel("Replays").fill("1");
+    await page.keyboard.press("Control+Enter");
+    await shows(".results", "1 of 1 succeeded");
   });
 
   it("takes text as it is typed, checks the count at its field, and starts on Ctrl+Enter", async () => {

@@ -80,11 +80,11 @@ describe("the viewer's server", () => {
     const url = await serve();
     const recorded = model.calls;
     const edit = { run: id, step: 2, action: FIX, samples: 2 };
-    const twins = await Promise.all([replayed(url, edit), replayed(url, edit)]);
-    expect(twins).toMatchObject(Array(2).fill({ problem: null, rate: { successes: 2, trials: 2 } }));
-    expect(twins.map(({ cost }) => cost.modelCalls).sort()).toEqual([0, 4]);
-    expect((await planOf(url, { kind: "replay", ...edit })).budget).toMatchObject([
-      { flag: "--max-calls", limit: 7, left: 3 },
+    const both = await Promise.all([1, 2].map((samples) => replayed(url, { ...edit, samples })));
+    expect(both).toMatchObject([1, 2].map((trials) => ({ problem: null, rate: { successes: trials, trials } })));
+    expect(both[0].cost.modelCalls + both[1].cost.modelCalls).toBe(4);
+    expect((await planOf(url, { kind: "replay", ...edit, samples: 4 })).budget).toEqual([
+      { flag: "--max-calls", limit: 7, left: 3, needed: 4 },
     ]);
     const greedy = await Promise.all([0, 2].map((step) => replayed(url, { ...edit, step, samples: 10 })));
     expect(greedy).toMatchObject(Array(2).fill({ problem: expect.stringMatching(/budget/), rate: null }));
@@ -108,6 +108,7 @@ describe("the viewer's server", () => {
     const edit = { kind: "replay", run: id, step: 2, action: FIX, samples: 200 };
     const [first, second] = [await startJob(url, edit), await startJob(url, { ...edit, step: 0 })];
     await vi.waitFor(() => expect(model.calls).toBe(recorded + 8), 30_000);
+    expect(await startJob(url, { ...edit, run: id.slice(0, 8) }), "asked again, it is the same job").toBe(first);
     for (const job of [second, first]) await post(url, `jobs/${job}/stop`, {});
     open();
     expect(await endOf(url, first)).toMatchObject({

@@ -33,9 +33,11 @@ export function gistOf(text: string): string {
   return line.length > GIST_LENGTH ? `${line.slice(0, GIST_LENGTH)}…` : line;
 }
 
-export function stepGist({ invalid, log, action }: Step): string {
+export function stepGist({ agent, invalid, log, action }: Step): string {
   if (invalid !== undefined) return gistOf(`No valid action: ${invalid}`);
-  const said = log.findLast((entry) => entry.role.includes("->")) ?? log.at(-1);
+  // A program's step ends with what came back, such as a tool's result.
+  const said =
+    log.findLast(({ role }) => role.includes("->")) ?? log.findLast(({ role }) => role === agent) ?? log.at(-1);
   const fields = isPlainObject(action) ? Object.values(action).filter((field) => typeof field === "string") : [];
   return gistOf(said?.content ?? (fields.join(" · ") || actionText(action)));
 }

@@ -1,6 +1,8 @@
 import { agentKey } from "../../logs/log.js";
 import type { BlameCount } from "../../store/listing.js";
+import { groupBy } from "../../trajectory/collections.js";
 import { oldRuleNotice } from "../../trajectory/old-rule.js";
+import { sum, sumBy } from "../../trajectory/statistics.js";
 import type { KnownLog } from "./logs.js";
 import type { Failures } from "./shapes.js";
 
@@ -9,15 +11,8 @@ const TENTHS = 10;
 const ORIGINS = { recorded: "", replayed: ", edited runs", imported: ", rebuilt from logs" };
 
 function groupsOf<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return [...groupBy(items, (item) => JSON.stringify(keyOf(item))).values()];
 }
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 function tally(
   blames: readonly Pick<BlameCount, "agent" | "step" | "length" | "runs">[],
@@ -29,7 +24,7 @@ function tally(
     ),
   }));
   agents.sort((a, b) => sum(b.byTenth) - sum(a.byTenth) || (a.agent < b.agent ? -1 : 1));
-  return { total: sum(blames.map(({ runs }) => runs)), agents };
+  return { total: sumBy(blames, ({ runs }) => runs), agents };
 }
 
 export function runFailures(blames: readonly BlameCount[]): Failures[] {
@@ -37,8 +32,8 @@ export function runFailures(blames: readonly BlameCount[]): Failures[] {
     .map((group) => ({
       title: group[0].team + ORIGINS[group[0].origin] + (group[0].oldRule ? ", by the old rule" : ""),
       source: group[0].oldRule
-        ? oldRuleNotice(sum(group.map(({ runs }) => runs)))
-        : `Earliest decisive errors found by replay, ${sum(group.map(({ certified }) => certified))} of them certified.`,
+        ? oldRuleNotice(sumBy(group, ({ runs }) => runs))
+        : `Decisive errors found by replay, ${sumBy(group, ({ certified }) => certified)} of them certified as the earliest.`,
       model: group[0].model,
       ...tally(group),
     }))

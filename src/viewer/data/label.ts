@@ -31,21 +31,22 @@ export function shownFinding(finding: Finding, run: Run, succeeded: ReadonlySet<
   };
 }
 
-/** One that a budget cut short, or that `--step` confined, has left a step before its error untested. */
-function isSearch({ certified, method, corrector, earliest, steps }: Label): boolean {
-  const skipped = steps.slice(0, earliest?.step).some(({ verdict }) => verdict === "untested");
-  return certified || !(skipped || method.search === "fast" || corrector.name === "manual");
-}
-
 export function shownLabel(label: Label, run: Run, succeeded: ReadonlySet<string>): ShownLabel {
-  const { id, decisive, lastDecisive, certified, confirmed, complete, warnings, errors, corrector, method } = label;
+  const { id, decisive, lastDecisive, confirmed, complete, warnings, errors, corrector, method, steps } = label;
   const ownModel = corrector.model && corrector.model.id !== label.model.id ? ` (${corrector.model.id})` : "";
+  const oldRule = method.rule === undefined;
+  const certified = label.certified && !oldRule;
+  const isTest = corrector.name === "manual";
+  // One that a budget cut short, or that `--step` confined, has left a step before its error untested.
+  const skipped = steps.slice(0, label.earliest?.step).some(({ verdict }) => verdict === "untested");
+  const isSearch = !isTest && (label.certified || !(skipped || method.search === "fast"));
+  const triedAll = errors === 0 && corrector.name === "critic" && method.test === "sequential";
   return {
-    ...{ id, decisive, lastDecisive, certified, confirmed, complete, warnings, errors, method },
+    ...{ id, decisive, lastDecisive, certified, confirmed, warnings, errors, method, oldRule, isTest, isSearch },
     ...shownFinding(label, run, succeeded),
+    isFinal: !oldRule && complete && isSearch && (certified || triedAll),
     kind: label.kind ?? null,
     open: label.open ?? [],
-    isSearch: isSearch(label),
     model: label.model.id,
     corrector: corrector.name + ownModel,
   };

@@ -66,14 +66,14 @@ export interface ShownFinding {
 
 export interface ShownLabel
   extends ShownFinding,
-    Pick<
-      Label,
-      "id" | "decisive" | "lastDecisive" | "certified" | "confirmed" | "complete" | "warnings" | "errors" | "method"
-    > {
-  kind: Kind | null;
-  open: string[];
+    Standing,
+    Pick<Label, "id" | "decisive" | "lastDecisive" | "confirmed" | "warnings" | "errors" | "method"> {
+  /** Whether it only tested an edit against its control. */
+  isTest: boolean;
   /** Whether it looked for the earliest error, and did not just test some steps. */
   isSearch: boolean;
+  /** Whether labelling the run from the page could add nothing to it. */
+  isFinal: boolean;
   model: string;
   corrector: string;
 }
@@ -83,8 +83,10 @@ export interface ShownStep
   gist: string;
 }
 
-/** A `doubted` replay failed under a flag, so the failure may not be the team's. */
-export type ShownOutcome = Outcome | "doubted";
+export interface ShownReplay extends Pick<Run, "id" | "pruned"> {
+  /** A `doubted` replay failed under a flag, so the failure may not be the team's. */
+  outcome: Outcome | "doubted";
+}
 
 /** The replays of one run that share a step, an intervention, settings and code. */
 export interface Branch {
@@ -99,7 +101,7 @@ export interface Branch {
   author: "user" | "critic" | null;
   /** Its replays were made by earlier code of the team, and count in no curve. */
   stale: boolean;
-  replays: { id: string; outcome: ShownOutcome; branches: Branch[]; pruned?: true }[];
+  replays: (ShownReplay & { branches: Branch[] })[];
 }
 
 export interface RunView extends ListedRun, Pick<Run, "stop" | "flags" | "substitutions"> {
@@ -123,7 +125,12 @@ export interface StepView {
 }
 
 /** How far a label can be relied on. */
-export type Standing = Pick<ShownLabel, "certified" | "kind" | "open"> & { oldRule: boolean };
+export interface Standing {
+  oldRule: boolean;
+  certified: boolean;
+  kind: Kind | null;
+  open: string[];
+}
 
 export type ShownValidation = Pick<Validation, "rule" | "model" | "numbering" | "annotations" | "earliest">;
 
@@ -179,6 +186,9 @@ export interface Edit {
   action: Json;
 }
 
+/** Replays of one edit that one press may ask for. */
+export const MOST_SAMPLES = 1000;
+
 /** To label a run, to test an edit against its control, or to replay an edit. */
 export type JobRequest =
   { kind: "label"; run: string } | ({ kind: "test" } & Edit) | ({ kind: "replay"; samples: number } & Edit);
@@ -197,18 +207,17 @@ export interface JobPlan {
   /** Of an edit. Empty if its action is the original. */
   diff: DiffLine[];
   estimate: ShownEstimate | null;
-  /** Each limit of the command's budget. */
-  budget: { name: string; flag: string; limit: number; left: number }[];
+  /** Each limit of the command's budget, and how much of it the estimate takes. */
+  budget: { flag: string; limit: number; left: number; needed: number }[];
 }
 
 export interface ListedJob {
   id: string;
-  kind: JobRequest["kind"];
-  run: string;
-  step: number | null;
+  request: JobRequest;
   state: "waiting" | "running" | "stopping" | "ended";
-  /** How many replays it will make, if that is known, and how many it has. */
-  samples: number | null;
+  /** It had ended before the latest job was asked for. */
+  isPast: boolean;
+  /** How many replays it has made or found. */
   finished: number;
   cost: Cost;
   /** Of an edit's replays, once all have finished. */
@@ -220,9 +229,8 @@ export interface ListedJob {
 }
 
 export interface JobView extends ListedJob {
-  request: JobRequest;
   /** Of an edit's replays, as they arrived. `stop` says why one ended so. */
-  outcomes: { id: string; outcome: ShownOutcome; answer: string | null; stop: string }[];
+  outcomes: (ShownReplay & Pick<Run, "answer" | "stop">)[];
   warnings: string[];
   /** What a search that is under way knows. */
   soFar: { finding: ShownFinding; curve: CurvePoint[] } | null;

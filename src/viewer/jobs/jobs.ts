@@ -2,6 +2,7 @@ import type { Job, JobOptions } from "../../job/job.js";
 import type { ModelChoice } from "../../job/model-choice.js";
 import { stepOf, UnfitAction } from "../../replay/edit.js";
 import { ButforError, refuse } from "../../trajectory/errors.js";
+import { canonicalJson } from "../../trajectory/json.js";
 import { type Cost, sumCosts } from "../../trajectory/usage.js";
 import { actionDiff } from "../data/action-text.js";
 import type { JobPlan, JobRequest, ListedJob } from "../data/shapes.js";
@@ -43,27 +44,40 @@ export class Jobs {
   async plan(request: JobRequest): Promise<JobPlan> {
     const warnings: string[] = [];
     const job: Job = { ...this.#planner, emit: (event) => event.type === "warning" && warnings.push(event.message) };
-    const budget = this.#budget();
     try {
       const { estimate } = await planRequest(job, this.#choice, request);
       await job.approve(estimate);
       const models = estimate.models.map(({ id }) => id);
+      const budget = this.#limits().map(({ flag, limit, left, spentOf }) => ({
+        flag,
+        limit,
+        left,
+        needed: spentOf(estimate),
+      }));
       return { problem: null, warnings, diff: await diffOf(job, request), estimate: { ...estimate, models }, budget };
     } catch (error) {
       if (!(error instanceof ButforError)) throw error;
       const problem = error instanceof UnfitAction ? error.problem : error.message;
-      return { problem, warnings, diff: [], estimate: null, budget };
+      return { problem, warnings, diff: [], estimate: null, budget: [] };
     }
   }
 
+  /** A request that is under way already, as after a double click or from another tab, stays one job with one Stop. */
   start(order: Order): ListedJob {
     if (this.#closed) refuse("The viewer is stopping.");
     const job = new PageJob(this.#planner.store, order);
-    const old = this.#jobs.filter(({ state }) => state === "ended").slice(0, -ENDED_JOBS_KEPT);
+    const twin = this.#jobs.find(
+      ({ state, request }) =>
+        (state === "waiting" || state === "running") && canonicalJson(request) === canonicalJson(job.request),
+    );
+    if (twin) return twin.listed();
+    const ended = this.#jobs.filter(({ state }) => state === "ended");
+    for (const past of ended) past.isPast = true;
+    const old = ended.slice(0, -ENDED_JOBS_KEPT);
     this.#forgotten = sumCosts([this.#forgotten, ...old.map(({ cost }) => cost)]);
     this.#jobs = [...this.#jobs.filter((known) => !old.includes(known)), job];
     this.#last = this.#last.then(() => {
-      const left = Object.fromEntries(this.#budget().map(({ name, left }) => [name, left]));
+      const left = Object.fromEntries(this.#limits().map(({ name, left }) => [name, left]));
       return job.carryOut({ ...this.#options, ...left }, this.#choice);
     });
     return job.listed();
@@ -89,11 +103,11 @@ export class Jobs {
     await this.#last;
   }
 
-  #budget(): JobPlan["budget"] {
+  #limits(): ((typeof LIMITS)[number] & { limit: number; left: number })[] {
     const cost = this.cost();
-    return LIMITS.flatMap(({ name, flag, spentOf }) => {
-      const limit = this.#options[name];
-      return limit === undefined ? [] : [{ name, flag, limit, left: Math.max(0, limit - spentOf(cost)) }];
+    return LIMITS.flatMap((kind) => {
+      const limit = this.#options[kind.name];
+      return limit === undefined ? [] : [{ ...kind, limit, left: Math.max(0, limit - kind.spentOf(cost)) }];
     });
   }
 }

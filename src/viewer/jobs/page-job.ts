@@ -11,7 +11,7 @@ import type { Run } from "../../trajectory/run.js";
 import { type Cost, sumCosts } from "../../trajectory/usage.js";
 import { curveSoFar, shownFinding } from "../data/label.js";
 import { rateOf } from "../data/rate.js";
-import type { JobView, ListedJob, Rate } from "../data/shapes.js";
+import type { JobRequest, JobView, ListedJob, Rate } from "../data/shapes.js";
 import { type Order, planRequest } from "./request.js";
 
 const STOPPED = "Stopped. Finished work is kept, and asking again goes on from it.";
@@ -20,9 +20,11 @@ const OUT_OF_BUDGET = "The budget ran out. Finished work is kept: start butfor v
 /** One request from the page, and what has come of it. It has a job of its own, so its end is no other's. */
 export class PageJob {
   readonly id = randomUUID();
+  readonly request: JobRequest;
   state: ListedJob["state"] = "waiting";
+  isPast = false;
   cost: Cost = sumCosts([]);
-  readonly #order: Order;
+  readonly #approvedCalls: number;
   readonly #store: Store;
   readonly #run: Run;
   readonly #stop = new AbortController();
@@ -35,27 +37,27 @@ export class PageJob {
   #label: string | null = null;
   #problem: string | null = null;
 
-  constructor(store: Store, order: Order) {
+  constructor(store: Store, { request, approvedCalls }: Order) {
     this.#store = store;
-    this.#order = order;
-    this.#run = store.runs.load(order.request.run);
+    this.#approvedCalls = approvedCalls;
+    this.#run = store.runs.load(request.run);
+    this.request = { ...request, run: this.#run.id };
   }
 
   /** It never rejects, and resolves once every reply that was paid for is stored. */
   async carryOut(options: JobOptions, choice: ModelChoice): Promise<void> {
     if (this.state !== "waiting") return;
     this.state = "running";
-    const { request, approvedCalls } = this.#order;
     const onEvent = (event: JobEvent): void => {
       this.#hear(event);
       if (event.type === "warning") options.onEvent?.(event);
     };
     try {
       const result = await withJob({ ...options, signal: this.#stop.signal, onEvent }, async (job) => {
-        const { estimate, run } = await planRequest(job, choice, request, (soFar) => {
+        const { estimate, run } = await planRequest(job, choice, this.request, (soFar) => {
           this.#soFar = soFar;
         });
-        if (estimate.modelCalls > approvedCalls) {
+        if (estimate.modelCalls > this.#approvedCalls) {
           refuse(`This takes about ${estimate.modelCalls} model calls, more than were approved.`);
         }
         return run();
@@ -78,11 +80,9 @@ export class PageJob {
   }
 
   listed(): ListedJob {
-    const { request } = this.#order;
+    const { id, request, state, isPast, cost } = this;
     return {
-      ...{ id: this.id, kind: request.kind, run: this.#run.id, state: this.state, cost: this.cost },
-      step: "step" in request ? request.step : null,
-      samples: "samples" in request ? request.samples : null,
+      ...{ id, request, state, isPast, cost },
       finished: this.#replays.size,
       rate: this.#rate(),
       label: this.#label,
@@ -94,7 +94,6 @@ export class PageJob {
     const finding = this.#soFar?.();
     return {
       ...this.listed(),
-      request: this.#order.request,
       outcomes: this.#outcomes,
       warnings: this.#warnings,
       soFar: finding
@@ -116,13 +115,12 @@ export class PageJob {
     if (event.type === "warning") this.#warnings.push(event.message);
     if (event.type !== "run") return;
     this.#replays.add(event.id);
-    if (this.#order.request.kind !== "replay") return;
+    if (this.request.kind !== "replay") return;
     const replay = this.#store.runs.load(event.id);
-    const { id, outcome, answer, stop } = replay;
+    const { id, outcome, answer, stop, pruned } = replay;
     const doubts = doubtsAbout(replay, this.#run);
-    this.#outcomes.push(
-      doubts.length > 0 ? { id, outcome: "doubted", answer, stop: doubts.join(", ") } : { id, outcome, answer, stop },
-    );
+    const ending = doubts.length > 0 ? { outcome: "doubted" as const, stop: doubts.join(", ") } : { outcome, stop };
+    this.#outcomes.push({ id, answer, pruned, ...ending });
     this.#exact &&= isExact(replay);
     this.#greedy = replay.settings.temperature === 0;
   }

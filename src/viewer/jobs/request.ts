@@ -8,8 +8,7 @@ import { type Labelled, planLabels } from "../../runs/label.js";
 import type { Onlookers } from "../../runs/label-run.js";
 import { planReplay, type Replayed } from "../../runs/replay.js";
 import { canonicalJson, type Json, jsonSchema } from "../../trajectory/json.js";
-import { MOST_SAMPLES } from "../data/limits.js";
-import type { Edit, JobRequest } from "../data/shapes.js";
+import { type Edit, type JobRequest, MOST_SAMPLES } from "../data/shapes.js";
 
 const run = z.string().max(64);
 const edit = { run, step: z.int().min(0), action: jsonSchema };

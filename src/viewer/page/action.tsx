@@ -22,7 +22,7 @@ function Tree({ value, path = [], leaf }: TreeProps): VNode {
     <dl class="fields">
       {fields.map(([name, field]) => (
         <div key={name} class={isLeaf(field) || Object.keys(field).length === 0 ? "leaf" : "group"}>
-          <dt>{Array.isArray(value) ? `${Number(name) + 1}.` : name}</dt>
+          <dt>{name}</dt>
           <dd>
             <Tree value={field} path={[...path, name]} leaf={leaf} />
           </dd>

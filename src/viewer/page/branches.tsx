@@ -1,22 +1,23 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Branch, RunView } from "../data/shapes.js";
-import { canOpen, isLive } from "./data.js";
+import type { Branch, RunView, ShownReplay } from "../data/shapes.js";
+import { canOpen } from "./data.js";
 import { link } from "./navigation.js";
 import { Badge, Link, toneOf } from "./parts.js";
-import { branchName, number, uncountedText } from "./words.js";
+import { branchName, clip, number, uncountedText } from "./words.js";
 
 const SHOWN = 30;
 
-function Replays({ replays }: Pick<Branch, "replays">): VNode {
+export function Replays({ replays }: { replays: readonly (ShownReplay & { answer?: string | null })[] }): VNode {
   const [all, setAll] = useState(false);
   return (
     <div class="samples">
-      {replays.slice(0, all ? undefined : SHOWN).map(({ id, outcome, pruned }) => {
+      {replays.slice(0, all ? undefined : SHOWN).map(({ id, outcome, pruned, answer }) => {
         const [tone, sign] = toneOf(outcome);
         const href = !pruned && canOpen(`runs/${id}`) ? link(`runs/${id}`, { tab: "compare" }) : undefined;
+        const title = `${id}: ${outcome}${answer ? `, answered ${clip(answer, 200)}` : ""}${pruned ? " (pruned)" : ""}`;
         return (
-          <a key={id} class={`sample ${tone}`} href={href} title={`${id}: ${outcome}`}>
+          <a key={id} class={`sample ${tone}`} href={href} title={title}>
             {sign}
           </a>
         );
@@ -86,10 +87,7 @@ export function Branches({ run }: { run: RunView }): VNode {
     <section class="card tree">
       <div>
         <b>Run {run.id.slice(0, 8)}</b> <Badge kind={run.outcome} />{" "}
-        <span class="muted">
-          Each square is a replay.{" "}
-          {isLive ? "Open one to see it beside this run." : "The outlined ones are in this report."}
-        </span>
+        <span class="muted">Each square is a replay. Open an outlined one to see it beside this run.</span>
       </div>
       <p class="muted small">
         The baselines change nothing. <b>Original action</b> keeps the step and replays the rest: the control for any

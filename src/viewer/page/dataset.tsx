@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { sum, sumBy } from "../../trajectory/statistics.js";
 import type { DatasetView, Failures } from "../data/shapes.js";
 import { useView } from "./data.js";
 import { useTitle } from "./navigation.js";
@@ -9,9 +10,8 @@ import { count, number, percent } from "./words.js";
 const MOST_AGENTS = 8;
 const TENTHS = Array.from({ length: 10 }, (_, tenth) => tenth);
 
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const pooled = (agents: Failures["agents"]): number[] =>
-  TENTHS.map((tenth) => sum(agents.map(({ byTenth }) => byTenth[tenth] ?? 0)));
+  TENTHS.map((tenth) => sumBy(agents, ({ byTenth }) => byTenth[tenth] ?? 0));
 
 function WhoAndWhen({ failures: { title, source, model, total, agents } }: { failures: Failures }): VNode {
   const others = agents.length > MOST_AGENTS + 1 ? agents.slice(MOST_AGENTS) : [];

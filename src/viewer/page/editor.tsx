@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { MOST_SAMPLES } from "../data/limits.js";
-import type { JobPlan, RunView } from "../data/shapes.js";
+import { type JobPlan, MOST_SAMPLES, type RunView } from "../data/shapes.js";
 import { ActionForm } from "./action.js";
 import { actionIn, type Draft, type Drafting, jsonText } from "./draft.js";
 import { Diff } from "./parts.js";
@@ -65,17 +64,17 @@ export function Editor({ run, step, draft, drafting: { openings, change } }: Pro
   const samples = Number(draft.samples);
   const isCount = Number.isInteger(samples) && samples >= 1 && samples <= MOST_SAMPLES;
   const { plan, last, start } = usePlan(edit && { kind: "replay", ...edit, samples: isCount ? samples : 1 });
-  const job = useJobOf("replay", { run: run.id, step, action });
+  const job = useJobOf("replay", edit);
   const canStart = isCount && edit !== undefined && job?.state !== "waiting" && job?.state !== "running";
 
-  // A press can come before the check. It then waits for it, and gives way to a warning that nobody has read.
-  const [isWanted, setWanted] = useState(false);
+  // A press can come before the check. It then waits for it, and gives way to more typing or to an unread warning.
+  const [wanted, setWanted] = useState<Draft>();
   useEffect(() => {
-    if (!isWanted || (canStart && !plan)) return;
-    setWanted(false);
-    if (canStart && plan?.warnings.length === 0) void start();
-  }, [isWanted, plan]);
-  const replay = (): void => (plan ? void start() : setWanted(true));
+    if (!wanted || !plan) return;
+    setWanted(undefined);
+    if (wanted === draft && canStart && plan.warnings.length === 0) void start();
+  }, [wanted, plan]);
+  const replay = (): void => (plan ? void start() : setWanted(draft));
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat || !canStart) return;
     event.preventDefault();

@@ -4,11 +4,12 @@ import { Effect, settlingFix } from "./fix.js";
 import { link } from "./navigation.js";
 import { Badge, Link, Model, Notice, Text } from "./parts.js";
 import { Notices } from "./plan.js";
-import { ranges, standingOf } from "./words.js";
+import { number, ranges, spaced, standingOf } from "./words.js";
 
 const KINDS = {
   slip: "A slip: the team does better when it takes this turn again, and the run never got over it.",
-  "blind-spot": "A blind spot: the team does no better when it takes this turn again. Only a fix does.",
+  "blind-spot":
+    "A blind spot: the run had next to no chance after this step. A fix does better; the team's own retake is not shown to.",
 };
 const OLD_RULE =
   "Made by the old rule, of butfor 0.1.0, which can blame the wrong step on a hard task. Label the run again.";
@@ -17,7 +18,9 @@ const OLD_RULE =
 export function Grounds({ standing, blames }: { standing: Standing; blames: boolean }): VNode {
   const { oldRule, certified, kind, open } = standing;
   if (oldRule) return <Notice>{OLD_RULE}</Notice>;
-  const proof = blames ? "replays rule out an earlier error." : "a fix was tried at every decision, and none helped.";
+  const proof = blames
+    ? "replays rule out an earlier error, unless it is below the label's resolution."
+    : "a fix was tried at every decision, and each fell short of the label's resolution.";
   return (
     <>
       {kind && <p>{KINDS[kind]}</p>}
@@ -34,13 +37,13 @@ function titleOf({ earliest, certified, isSearch }: ShownLabel): string {
 }
 
 function resolutionOf({ method: { minEffect, minH } }: ShownLabel): string {
-  const least = `${Math.round(100 * minEffect)} points of success`;
-  return `Resolution: an error that costs less than ${least}${minH ? `, or Cohen's h of ${minH},` : ""} can be missed.`;
+  const least = `${number(100 * minEffect)} points of success${minH ? `, or of less than Cohen's h = ${minH}` : ""}`;
+  return `Resolution: it can miss a loss of less than ${least}.`;
 }
 
 function Steps({ run, label }: { run: RunView; label: ShownLabel }): VNode {
-  const { decisive, pointOfNoReturn: lost, lastDecisive, steps } = label;
-  const isPartial = steps.some(({ verdict }) => verdict === "untested" || verdict === "undecided");
+  const { decisive, pointOfNoReturn: lost, lastDecisive, steps, certified } = label;
+  const isPartial = !certified || steps.some(({ verdict }) => verdict === "untested" || verdict === "undecided");
   const survived = steps.flatMap(({ verdict }, step) => (verdict === "survived" ? step : []));
   const passedOver = (step: number): boolean => steps[step]?.verdict === "not-editable";
   const to = (step: number, text: string): VNode => (
@@ -71,6 +74,12 @@ function Steps({ run, label }: { run: RunView; label: ShownLabel }): VNode {
   );
 }
 
+function nameOf({ isTest, steps, corrector, method, oldRule, certified }: ShownLabel): string {
+  if (isTest)
+    return `an edit at step ${steps.findIndex(({ verdict }) => verdict !== "untested" && verdict !== "not-editable")}`;
+  return `${corrector}, ${method.search}, ${spaced(standingOf({ oldRule, certified }))}`;
+}
+
 function Choice({ run, label }: { run: RunView; label: ShownLabel }): VNode {
   return (
     <select
@@ -78,10 +87,8 @@ function Choice({ run, label }: { run: RunView; label: ShownLabel }): VNode {
       value={label.id}
       onChange={(event) => location.assign(link(`runs/${run.id}`, { label: event.currentTarget.value }))}
     >
-      {run.labels.map(({ id, corrector, method }, index) => (
-        <option key={id} value={id}>
-          {`Label ${index + 1} of ${run.labels.length}: ${corrector}, ${method.search}${method.rule ? "" : ", old rule"}`}
-        </option>
+      {run.labels.map((own, index) => (
+        <option key={own.id} value={own.id}>{`Label ${index + 1} of ${run.labels.length}: ${nameOf(own)}`}</option>
       ))}
     </select>
   );
@@ -90,15 +97,14 @@ function Choice({ run, label }: { run: RunView; label: ShownLabel }): VNode {
 export function Finding({ run, label }: { run: RunView; label: ShownLabel }): VNode {
   const { earliest } = label;
   const fix = earliest && settlingFix(label, earliest.step);
-  const standing = { ...label, oldRule: label.method.rule === undefined };
   return (
     <section class={earliest ? "card finding blamed" : "card finding"}>
       <div>
         <h2>
-          {titleOf(label)} <Badge kind={standingOf(standing)} />
+          {titleOf(label)} <Badge kind={standingOf(label)} />
         </h2>
         {earliest && <Text text={earliest.reason} limit={400} />}
-        <Grounds standing={standing} blames={earliest !== null} />
+        <Grounds standing={label} blames={earliest !== null} />
         <Steps run={run} label={label} />
         <p class="facts muted small">
           {label.confirmed && <span>{resolutionOf(label)}</span>}

@@ -22,7 +22,7 @@ export function Effect({ fix }: { fix: ShownFix }): VNode {
       <RateRow name="As it was" rate={control} tone="kept" />
       <p class="muted">
         {effect !== null && `Effect ${signed(effect)}`}
-        {interval && `, 95% interval ${signed(interval[0])} to ${signed(interval[1])}`}
+        {interval && interval[0] < interval[1] && `, 95% interval ${signed(interval[0])} to ${signed(interval[1])}`}
         {flags.length > 0 && ` · flagged: ${flags.join(", ")}`}
         {replay && canOpen(`runs/${replay}`) && (
           <>

@@ -8,16 +8,22 @@ import { costText, progressText } from "./words.js";
 
 const dismissed = memory<true>("dismissed");
 
-function nameOf({ kind, run, step }: ListedJob): string {
-  const names = { label: "Label", test: `Test of an edit at step ${step}`, replay: `Replays from step ${step}` };
-  return `${names[kind]} of run ${run.slice(0, 8)}`;
+const NAMES = { label: "Label", test: "Test of an edit at", replay: "Replays from" };
+
+function Name({ job: { request, label } }: { job: ListedJob }): VNode {
+  const step = "step" in request ? request.step : undefined;
+  return (
+    <a href={link(`runs/${request.run}`, { step, label: label ?? undefined })}>
+      {`${NAMES[request.kind]}${step === undefined ? "" : ` step ${step}`} of run ${request.run.slice(0, 8)}`}
+    </a>
+  );
 }
 
-/** On every page: the jobs that are under way, and how the latest ended. */
+/** On every page: the jobs that are under way, and how the latest ones ended. */
 export function JobBar(): VNode | null {
   const { jobs, error, stop } = useJobs();
   const [, setDismissed] = useState<string>();
-  const shown = jobs.filter((job) => isUnderWay(job) || (job === jobs.at(-1) && !dismissed.get(job.id)));
+  const shown = jobs.filter((job) => !job.isPast && !dismissed.get(job.id));
   if (shown.length === 0) return null;
   const dismiss = (id: string): void => {
     dismissed.set(id, true);
@@ -28,10 +34,7 @@ export function JobBar(): VNode | null {
       {shown.map((job) => (
         <div key={job.id} class="job">
           <p>
-            <a href={link(`runs/${job.run}`, { step: job.step ?? undefined, label: job.label ?? undefined })}>
-              {nameOf(job)}
-            </a>{" "}
-            {(isUnderWay(job) && error) || job.problem || progressText(job)}{" "}
+            <Name job={job} /> {(isUnderWay(job) && error) || job.problem || progressText(job)}{" "}
             <span class="muted">Spent {costText(job.cost)}.</span>
           </p>
           {isUnderWay(job) ? (

@@ -56,9 +56,9 @@ export const JobContext = createContext<JobFeed>(undefined as never);
 
 export const useJobs = (): JobFeed => useContext(JobContext);
 
-/** The latest job of a kind on a run or one of its steps, as it stands. */
-export function useLatestJob(kind: JobRequest["kind"], run: string, step: number | null): JobView | undefined {
-  const listed = useJobs().jobs.findLast((job) => job.kind === kind && job.run === run && job.step === step);
+/** The latest job whose request `isSought`, as it stands. */
+export function useLatestJob(isSought: (request: JobRequest) => boolean): JobView | undefined {
+  const listed = useJobs().jobs.findLast(({ request }) => isSought(request));
   const { value } = useView<JobView>(listed && `jobs/${listed.id}`, JSON.stringify(listed));
   return value?.id === listed?.id ? value : undefined;
 }

@@ -1,14 +1,9 @@
 import type { VNode } from "preact";
-import type { JobView, RunView, ShownLabel } from "../data/shapes.js";
+import type { JobView, RunView } from "../data/shapes.js";
 import { isLive } from "./data.js";
 import { isUnderWay } from "./job-feed.js";
 import { Notices, noticesOf, Offer } from "./plan.js";
 import { progressText } from "./words.js";
-
-/** Of the whole run, by today's rule, with nothing that another try could settle. */
-function isFinal({ method, complete, isSearch, certified, errors }: ShownLabel): boolean {
-  return method.rule !== undefined && complete && isSearch && (certified || errors === 0);
-}
 
 /** For a failure that lacks a final label: how to get one, or how that is going. */
 export function Labelling({ run, job }: { run: RunView; job: JobView | undefined }): VNode | null {
@@ -24,14 +19,10 @@ export function Labelling({ run, job }: { run: RunView; job: JobView | undefined
     );
   }
   const isArriving = job?.label && !run.labels.some(({ id }) => id === job.label);
-  if (run.outcome !== "failure" || run.labels.some(isFinal) || isArriving) return null;
+  if (run.outcome !== "failure" || run.labels.some(({ isFinal }) => isFinal) || isArriving) return null;
   return (
     <section class="card labelling">
-      <h2>
-        {run.labels.length === 0
-          ? "This failure is not labelled"
-          : "This failure has no finished label by today's rule"}
-      </h2>
+      <h2>This failure {run.labels.every(({ isTest }) => isTest) ? "is not labelled" : "has no certified label"}</h2>
       <p class="muted">Labelling replays the team from many steps, to find where the run was lost.</p>
       {job && <Notices texts={noticesOf(job)} />}
       {isLive ? (

@@ -3,9 +3,9 @@ import { useEffect, useRef } from "preact/hooks";
 import { PAGE_SIZE } from "../data/listing.js";
 import type { ListedLog, ListedRun, Listing } from "../data/shapes.js";
 import { useView } from "./data.js";
-import { rowLinks, useListPlace } from "./list-place.js";
 import { address, link, type Query, useKeys, useTitle } from "./navigation.js";
 import { Badge, Pending } from "./parts.js";
+import { linksIn, usePlace } from "./place.js";
 import { clip, count, modelName, number, spaced } from "./words.js";
 
 const FILTER_NAMES: Record<string, string> = { agent: "blamed agent", finding: "lint finding" };
@@ -19,7 +19,7 @@ interface Props<Row> {
 }
 
 function moveFocus(by: number): void {
-  const links = rowLinks();
+  const links = linksIn("tbody");
   links[Math.max(0, links.indexOf(document.activeElement as HTMLElement) + by)]?.focus();
 }
 
@@ -27,7 +27,7 @@ function List<Row extends { id: string }>({ path, query, columns, cells, empty }
   const noun = path.slice(0, -1);
   useTitle(path === "runs" ? "Runs" : "Logs");
   const loaded = useView<Listing<Row>>(address(path, query));
-  useListPlace(path, link(path, query), loaded.value !== undefined);
+  usePlace(path, link(path, query), loaded.value !== undefined);
   const search = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => search.current?.focus(), j: () => moveFocus(1), k: () => moveFocus(-1) });
   // The address follows the field a moment later, so it must not overwrite what is being typed.
@@ -133,18 +133,8 @@ function Stacked({ above, below }: { above: string; below: string }): VNode {
 
 const badges = (kinds: readonly string[]): VNode[] => kinds.map((kind) => <Badge key={kind} kind={kind} />);
 
-function runCells({
-  id,
-  task,
-  question,
-  team,
-  model,
-  origin,
-  outcome,
-  length,
-  label,
-  verdicts,
-}: ListedRun): ComponentChildren[] {
+function runCells(run: ListedRun): ComponentChildren[] {
+  const { id, task, question, team, model, origin, outcome, length, label, verdicts } = run;
   const below = [
     id.slice(0, 8),
     clip(task, 24),
@@ -165,18 +155,8 @@ function runCells({
   ];
 }
 
-function logCells({
-  id,
-  file,
-  subset,
-  question,
-  length,
-  blamed,
-  oldRule,
-  findings,
-  verdicts,
-  testedWith,
-}: ListedLog): ComponentChildren[] {
+function logCells(log: ListedLog): ComponentChildren[] {
+  const { id, file, subset, question, length, blamed, oldRule, findings, verdicts, testedWith } = log;
   return [
     <Subject
       key="log"
@@ -202,7 +182,7 @@ function logCells({
 }
 
 export function RunList({ query }: { query: Query }): VNode {
-  const columns = ["Run", "Team", "Outcome", "Earliest error", "Verdict"];
+  const columns = ["Run", "Team", "Outcome", "Label", "Verdict"];
   return (
     <List
       path="runs"

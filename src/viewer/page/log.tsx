@@ -7,10 +7,12 @@ import { type LaneItem, Lanes } from "./lanes.js";
 import { link, type Query, useSelection, useTitle } from "./navigation.js";
 import { Outline } from "./outline.js";
 import { Badge, Fact, Link, Model, Notice, Pending, Question, Text } from "./parts.js";
+import { usePlace } from "./place.js";
 import { count, standingOf } from "./words.js";
 
 function Log({ log, query }: { log: LogView; query: Query }): VNode {
   useTitle(log.file);
+  usePlace(`logs/${log.id}`, link(`logs/${log.id}`, query));
   const { annotation, validation, entries, findings, standing } = log;
   const linkTo = (entry: number): string => link(`logs/${log.id}`, { entry });
   // A label that lies outside the log marks no entry.

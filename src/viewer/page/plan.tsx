@@ -26,10 +26,10 @@ interface Planned {
   start(): Promise<boolean>;
 }
 
-/** Checks and prices a request, and again whenever a job has drawn on the budget. */
+/** Checks and prices a request, and again whenever a job has drawn on the budget or the server is back. */
 export function usePlan(asked: JobRequest | undefined): Planned {
   const feed = useJobs();
-  const key = JSON.stringify([asked, feed.jobs.findLast((job) => !isUnderWay(job))?.id]);
+  const key = JSON.stringify([asked, feed.jobs.flatMap((job) => (isUnderWay(job) ? [] : job.id)), feed.error]);
   const [checked, setChecked] = useState<{ key: string; plan: JobPlan }>();
   useEffect(() => {
     if (!asked) return;
@@ -87,6 +87,9 @@ export function Price({ plan: { estimate, budget } }: { plan: JobPlan }): VNode 
       <b>About {costText(estimate)}</b>
       {models && ` with ${models}`}
       {estimate.modelCalls > 0 && `, likely ${rangeText(estimate.range)}`}.{" "}
+      {budget.some(({ left, needed }) => needed > left) && (
+        <b>That is more than the budget has left, so expect it to stop early. </b>
+      )}
       <span class="muted">
         {estimate.assumes.length > 0 && `It assumes ${estimate.assumes.join("; ")}. `}
         {estimate.leavesOut.length > 0 && `It leaves out ${estimate.leavesOut.join("; ")}. `}

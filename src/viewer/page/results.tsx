@@ -1,21 +1,17 @@
 import type { VNode } from "preact";
+import { Counter } from "../../trajectory/collections.js";
 import type { Edit, JobView, RunView } from "../data/shapes.js";
+import { Replays } from "./branches.js";
 import { Effect, settlingFix } from "./fix.js";
 import { isUnderWay, useLatestJob } from "./job-feed.js";
-import { link } from "./navigation.js";
 import { Badge } from "./parts.js";
 import { Notices, noticesOf, Offer } from "./plan.js";
 import { clip, costText, count, progressText, spaced } from "./words.js";
 
-/** The latest job of a kind, if it is of this very edit. */
-export function useJobOf(
-  kind: "replay" | "test",
-  { run, step, action }: Partial<Edit> & Omit<Edit, "action">,
-): JobView | undefined {
-  const job = useLatestJob(kind, run, step);
-  return job && "action" in job.request && JSON.stringify(job.request.action) === JSON.stringify(action)
-    ? job
-    : undefined;
+/** The latest job of a kind on this very edit, whatever other edits have been tried since. */
+export function useJobOf(kind: "replay" | "test", edit: Edit | undefined): JobView | undefined {
+  const keyOf = ({ run, step, action }: Edit): string => JSON.stringify([run, step, action]);
+  return useLatestJob((asked) => asked.kind === kind && edit !== undefined && keyOf(asked) === keyOf(edit));
 }
 
 function Progress({ job }: { job: JobView }): VNode {
@@ -29,9 +25,7 @@ function Progress({ job }: { job: JobView }): VNode {
 /** As in "3 failures ended: unknown speaker". */
 function failureCauses(outcomes: JobView["outcomes"]): string[] {
   const stops = outcomes.filter(({ outcome }) => outcome === "failure").map(({ stop }) => stop);
-  return [...new Set(stops)].map(
-    (stop) => `${count(stops.filter((own) => own === stop).length, "failure")} ended: ${spaced(stop)}.`,
-  );
+  return new Counter(stops).ranked().map(([stop, times]) => `${count(times, "failure")} ended: ${spaced(stop)}.`);
 }
 
 export function Results({ job }: { job: JobView }): VNode {
@@ -40,17 +34,7 @@ export function Results({ job }: { job: JobView }): VNode {
   return (
     <div class="results" aria-live="polite">
       <Progress job={job} />
-      <div class="samples">
-        {outcomes.map(({ id, outcome, answer }) => (
-          <a
-            key={id}
-            href={link(`runs/${id}`, { tab: "compare" })}
-            title={`Answered ${clip(answer ?? "nothing", 200)}`}
-          >
-            <Badge kind={outcome} />
-          </a>
-        ))}
-      </div>
+      <Replays replays={outcomes} />
       <p class="muted">{clip(failureCauses(outcomes).join(" "), 400)}</p>
       <Notices texts={[...noticesOf(job), ...uncounted.map(({ stop }) => `Not counted: ${stop}`)]} />
     </div>

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { sumBy } from "../../trajectory/statistics.js";
 import type { JobView, RunView, ShownFinding, ShownLabel } from "../data/shapes.js";
 import { Annotations } from "./annotations.js";
 import { Branches } from "./branches.js";
@@ -12,6 +13,7 @@ import { type LaneItem, Lanes } from "./lanes.js";
 import { link, type Query, useKeys, useSelection, useTitle } from "./navigation.js";
 import { Outline } from "./outline.js";
 import { Badge, Fact, Link, Model, Notice, Pending, Question, Text } from "./parts.js";
+import { usePlace } from "./place.js";
 import { StepDetail } from "./step.js";
 import { clip, count, number } from "./words.js";
 
@@ -128,17 +130,20 @@ function Steps({
 }
 
 function Run({ run, query }: Props): VNode {
-  const job = useLatestJob("label", run.id, null);
+  const job = useLatestJob((asked) => asked.kind === "label" && asked.run === run.id);
   useTitle(run.question);
+  usePlace(`runs/${run.id}`, link(`runs/${run.id}`, query));
   const label = run.labels.find(({ id }) => id === query.label) ?? run.labels[0];
-  const replays = run.branches.reduce((sum, branch) => sum + branch.replays.length, 0);
+  const replays = sumBy(run.branches, (branch) => branch.replays.length);
   const tabs = [
     { tab: undefined, name: "Steps", key: "s" },
     ...(run.fork ? [{ tab: "compare", name: "Beside the original", key: "c" }] : []),
     { tab: "branches", name: `Branches (${number(replays)})`, key: "b" },
   ].map((item) => ({ ...item, href: link(`runs/${run.id}`, { ...query, tab: item.tab }) }));
   const tab = tabs.find((item) => item.tab === query.tab)?.tab;
-  useKeys(Object.fromEntries(tabs.map(({ key, href }) => [key, () => location.assign(href)])));
+  // The steps have an `e` of their own.
+  const error = tab && label?.earliest ? [{ key: "e", href: link(`runs/${run.id}`, { label: query.label }) }] : [];
+  useKeys(Object.fromEntries([...tabs, ...error].map(({ key, href }) => [key, () => location.assign(href)])));
   const { validation } = run;
   const annotated = (index: number): string => {
     const step = validation?.annotations.find((annotation) => annotation.step === index)?.runSteps[0];
@@ -166,7 +171,7 @@ function Run({ run, query }: Props): VNode {
 
 export function RunPage({ id, query }: { id: string; query: Query }): VNode {
   // A job that ends has added replays, and perhaps a label.
-  const ended = useJobs().jobs.filter((job) => job.run.startsWith(id) && !isUnderWay(job));
+  const ended = useJobs().jobs.filter((job) => job.request.run.startsWith(id) && !isUnderWay(job));
   const loaded = useView<RunView>(`runs/${id}`, ended.map((job) => job.id).join());
   return loaded.value ? <Run run={loaded.value} query={query} /> : <Pending loaded={loaded} />;
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Verdict } from "../../trajectory/label.js";
+import { sumBy } from "../../trajectory/statistics.js";
 import type { Rate, RunView, ShownFinding, ShownStep, StepView } from "../data/shapes.js";
 import { Action } from "./action.js";
 import { isLive, useView } from "./data.js";
@@ -32,7 +33,7 @@ function OwnInputs({ run, step }: { run: string; step: number }): VNode {
   const { saw, problem, calls } = loaded.value;
   if (problem) return <Notice>{problem}</Notice>;
   const earlier = saw.slice(0, -2);
-  const size = earlier.reduce((sum, { content }) => sum + content.length, 0);
+  const size = sumBy(earlier, ({ content }) => content.length);
   return (
     <>
       {earlier.length > 0 && (
@@ -53,7 +54,7 @@ function OwnInputs({ run, step }: { run: string; step: number }): VNode {
 }
 
 const MEANINGS: Partial<Record<Verdict, string>> = {
-  survived: "The run got over this step: the team's chance afterwards was no worse, or came back.",
+  survived: "The run survived this step: the team still had its chance afterwards, or got it back.",
   "no-mistake": "The critic found no mistake here, so no fix was tested.",
   untested: "This step has not been tested.",
 };

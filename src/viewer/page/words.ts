@@ -42,12 +42,13 @@ export function rateText(rate: Rate): string {
   return `${rate.successes} of ${rate.trials} succeeded${uncountedText(rate.unknown)} (${intervalText(rate)})`;
 }
 
-export function progressText({ state, rate, finished, samples }: ListedJob): string {
+export function progressText({ request, state, rate, finished, label, problem }: ListedJob): string {
   if (state === "waiting") return "Waiting for the job before it…";
   if (state === "stopping") return "Stopping…";
   if (rate) return `${rateText(rate)}.`;
-  const replays = samples === null ? count(finished, "replay") : `${number(finished)} of ${count(samples, "replay")}`;
-  return `${replays} finished${state === "running" ? "…" : "."}`;
+  const replays =
+    "samples" in request ? `${number(finished)} of ${count(request.samples, "replay")}` : count(finished, "replay");
+  return label && !problem ? `Done, from ${replays}.` : `${replays} finished${state === "running" ? "…" : "."}`;
 }
 
 export function standingOf({ oldRule, certified }: Pick<Standing, "oldRule" | "certified">): string {
