@@ -1,3 +1,4 @@
+import type { Method } from "../trajectory/label.js";
 import { isHopeless, type Rule } from "./rule.js";
 import type { Tally } from "./tally.js";
 
@@ -7,7 +8,7 @@ export interface Pair {
 }
 
 /** Samples go out together, and those past the point where a test could have stopped are paid for in vain. */
-export const batchFor = ({ trials }: Tally): number => Math.max(2, Math.ceil(trials / 8));
+export const batchFor = ({ trials }: Tally): number => Math.max(2, Math.ceil(trials / 12));
 
 const seldomWins = ({ successes, trials, unknown }: Tally): boolean =>
   successes + (unknown?.length ?? 0) <= trials / 25;
@@ -41,6 +42,15 @@ export async function compare(pair: Pair, rule: Rule, odds: number, isMoot = ():
 export async function hadNoChance(arm: Tally): Promise<boolean> {
   while (isHopeless(arm) === undefined && arm.room > 0) await arm.grow(batchFor(arm));
   return isHopeless(arm) === true;
+}
+
+/** So many replays show a chance of 0.3, or under `all` one of 0.12, in all but 2% of tries. */
+export const glanceFor = (search: Method["search"]): number => (search === "all" ? 32 : 12);
+
+/** Samples an arm just far enough that a fair chance would show, and as far again if it has a success. */
+export async function glanceAt(arm: Tally, samples: number): Promise<void> {
+  if (arm.trials < samples) await arm.grow(samples - arm.trials);
+  if (arm.successes > 0 && arm.trials < 2 * samples) await arm.grow(2 * samples - arm.trials);
 }
 
 /** One replay of the fix. If it succeeds, and a control is wanted, one replay of that too. */

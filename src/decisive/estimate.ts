@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { FixTest, Method } from "../trajectory/label.js";
-import { LOOKS_TIMES_STEPS } from "./lookout.js";
-import { LOOK_ODDS, oddsFor, ruleOf } from "./rule.js";
+import { glanceFor } from "./compare.js";
+import { LEAST_AT_THE_TOP, SHORT_RUN } from "./lookout.js";
+import { alphaShares, LOOK_ODDS, oddsFor, ruleOf } from "./rule.js";
+import { passingOdds, screenLength } from "./screen.js";
 import type { Subject } from "./subject.js";
 
 /** Expected numbers, so fractions. */
@@ -23,9 +25,9 @@ export interface EstimateOptions {
 }
 
 /** This constant and the next three are fitted to the plain chain, at 4 to 30 steps. */
-const DERAILED = 0.07;
+const RECOVERS = 0.15;
 /** Noise and asking ahead make a test longer than its average path. */
-const OVERSHOOT = 1.3;
+const OVERSHOOT = { times: 1.04, plus: 5 };
 /** Some fixes succeed now and then, so their tests are longer than one that clears a hopeless fix, and need a control. */
 const FIX_TESTS = 1.3;
 /** Replays that locate the drop, for each halving of the run, and that look later, all for a team at one in two. */
@@ -52,7 +54,7 @@ function samplesPerArm(method: Method, odds: number, high: number, low: number):
   const key = [method.minEffect, method.minH, method.maxSamples, odds, treated, control].join();
   const length = lengths.get(key) ?? averagePath(method, odds, treated, control);
   lengths.set(key, length);
-  return Math.min(method.maxSamples, OVERSHOOT * length);
+  return Math.min(method.maxSamples, OVERSHOOT.times * length + OVERSHOOT.plus);
 }
 
 function averagePath(method: Method, odds: number, high: number, low: number): number {
@@ -93,15 +95,19 @@ export function estimate(
   };
   const literal = greedy || method.test === "single";
   const fixes = corrector === "critic" ? method.fixes : 1;
-  const odds = oddsFor("slip", method, only ? 0.5 : Math.max(1 / length, 0.15));
-  const clearing = literal ? fixes : FIX_TESTS * fixes * samplesPerArm(method, odds, 0, 0);
+  const shares = alphaShares(decisions.map(() => ({ editable: true })));
+  const [suspectPasses = 1, otherPasses = 1] = passingOdds(decisions.map((_, place) => ({ suspect: place === 0 })));
+  const passes = suspectPasses ** CRITIC_FALSE_ALARMS * otherPasses ** (1 - CRITIC_FALSE_ALARMS);
   const survival = (place: number): number => rate ** (place / length);
   const places = decisions.flatMap((step, place) => ((only?.includes(step) ?? true) ? [place] : []));
 
   for (const place of places) {
     const chance = only ? 1 : (survival(place) - survival(place + 1)) / (1 - rate);
     const high = rate / survival(place);
-    const pairs = literal ? 1 : samplesPerArm(method, odds, high, DERAILED);
+    const derailed = RECOVERS * (1 - (place + 1) / length) * Math.sqrt(high);
+    const clearing = fixes * (literal ? 1 : FIX_TESTS * samplesPerArm(method, LOOK_ODDS, derailed, derailed));
+    const share = only ? 0.5 : (shares[place] as number) / ((shares[place] as number) + CRITIC_FALSE_ALARMS);
+    const pairs = literal ? 1 : samplesPerArm(method, Math.round(oddsFor("slip", method, share)), high, derailed);
     add(place, corrector === "manual" || literal ? 0 : chance * pairs, chance * (fixes + 1));
     add(place + 1, chance * (pairs + (corrector === "manual" ? pairs : Math.min(pairs, 24))));
     const slippedEarlier = (1 - survival(place)) / (1 - rate);
@@ -114,11 +120,15 @@ export function estimate(
       const looking = other > place && method.search !== "fast" ? PROBES.later / (length - place - 1) : 0;
       add(other, (chance * ((PROBES.locating * Math.log2(length)) / length + looking)) / (2 * high));
     }
-    if (only || place === 0 || method.search === "fast") continue;
+    if (only || method.search === "fast") continue;
+    add(place + 1, chance * Math.max(0, 1.5 * glanceFor(method.search) - pairs));
+    if (place === 0) continue;
     const look = samplesPerArm(method, LOOK_ODDS, rate, high);
-    const others = Math.min(place, Math.floor(LOOKS_TIMES_STEPS / length));
-    for (let back = 0; back < Math.max(1, others); back++) add(back === 0 ? 0 : place - back, chance * look);
-    add(place, chance * Math.max(0, look - pairs));
+    for (let other = 0; other < place; other++) {
+      const isTested = other === 0 || length <= SHORT_RUN;
+      add(other, chance * (isTested ? look : screenLength(rate / survival(other), high, passes, method)));
+    }
+    add(place, chance * Math.max(0, look - pairs, LEAST_AT_THE_TOP - pairs));
   }
   return { steps: expected, restarts };
 }

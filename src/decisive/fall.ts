@@ -1,11 +1,11 @@
 import type { FixTest, Method } from "../trajectory/label.js";
-import { advance, hadNoChance, type Pair } from "./compare.js";
+import { advance, glanceAt, glanceFor, type Pair } from "./compare.js";
 import { type Decision, DROP_REASON, type Inquiry } from "./inquiry.js";
 import { type Fall, type Hunt, Lookout } from "./lookout.js";
 import { Probes, sum } from "./probes.js";
 
 /** A step is tested once the high point is this likely to be just before it. */
-const LEADS = 0.5;
+const LEADS = 0.3;
 /** Missing the first fall gives a wrong label. Missing a later one only leaves a step out of C(τ). */
 const GIVE_UP = { first: 0.02, later: 0.4 };
 const UNLIKELY = 0.15;
@@ -34,7 +34,8 @@ export class Falls {
       const looks = search === "all" || (search === "earliest" && (!last || named.some((place) => place > last.place)));
       const giveUp = last ? GIVE_UP.later : GIVE_UP.first;
       // A drop is confirmed long before its control shows whether the team had anything left to lose.
-      if (last && search === "all") await hadNoChance((this.#inquiry.decisions[last.place] as Decision).control);
+      const aftermath = last && this.#inquiry.decisions[last.place]?.control;
+      if (aftermath) await glanceAt(aftermath, glanceFor(search));
       const fall = await this.#next({ origin: last ? last.place + 1 : start, named, giveUp, looks });
       // A later high point that has only now been found may show that the run got over an earlier fall.
       if (last && this.tests.size > known) falls = [];

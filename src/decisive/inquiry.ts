@@ -3,7 +3,7 @@ import type { FixTest, Method, StepVerdict } from "../trajectory/label.js";
 import type { Intervention } from "../trajectory/run.js";
 import type { Pair } from "./compare.js";
 import type { Counts } from "./evidence.js";
-import { type Claim, oddsFor, type Rule, ruleOf, suspicions } from "./rule.js";
+import { alphaShares, type Claim, oddsFor, type Rule, ruleOf, suspicions } from "./rule.js";
 import type { Sampler } from "./sampler.js";
 import type { Subject } from "./subject.js";
 import { emptyArm, Tally } from "./tally.js";
@@ -25,6 +25,8 @@ export const NOTES = {
 export interface Decision {
   readonly step: StepVerdict;
   readonly suspicion: number;
+  /** Its share of alpha. */
+  readonly share: number;
   readonly retake: Tally;
   readonly control: Tally;
 }
@@ -56,11 +58,13 @@ export class Inquiry {
       ...{ treated: emptyArm(), control: emptyArm(), effect: null, interval: null, fixes: [] },
     }));
     const editable = this.steps.filter(({ verdict }) => verdict === "untested");
-    const shares = suspicions(editable.map(({ suspect }) => ({ editable: true, suspect })));
+    const suspected = editable.map(({ suspect }) => ({ editable: true, suspect }));
+    const [priors, shares] = [suspicions(suspected), alphaShares(suspected)];
     const retakes = editable.map(({ step }) => this.tally(step, { kind: "retake" }));
     this.decisions = editable.map((step, place) => ({
       step,
-      suspicion: shares[place] ?? 0,
+      suspicion: priors[place] ?? 0,
+      share: shares[place] ?? 0,
       retake: retakes[place] as Tally,
       control: this.tally(step.step, { kind: "keep" }),
     }));
@@ -86,8 +90,8 @@ export class Inquiry {
     });
   }
 
-  odds(claim: Claim, { suspicion }: Decision): number {
-    return oddsFor(claim, this.method, suspicion);
+  odds(claim: Claim, { share }: Decision): number {
+    return oddsFor(claim, this.method, share);
   }
 
   /** Two arms as they stand, as a test that a label can hold. */

@@ -4,13 +4,16 @@ import type { Decision, Inquiry } from "./inquiry.js";
 import { isLowPlateau } from "./plateau.js";
 import { type Probes, sum } from "./probes.js";
 import { LOOK_ODDS } from "./rule.js";
+import { passingOdds, screen } from "./screen.js";
 import type { Tally } from "./tally.js";
 import { judge } from "./verdict.js";
 
 /** The look ends once the high point is no likelier than this to be earlier, or later. */
 const DOUBT = { earlier: 0.02, later: 0.0007 };
-/** So many steps' worth of earlier points are each tested on their own: all of a short run's, and a long run's start. */
-export const LOOKS_TIMES_STEPS = 40;
+/** In a run of so many decisions, every earlier point gets a full test. */
+export const SHORT_RUN = 6;
+/** A drop is confirmed soonest on a lucky streak, which would make its top seem to leave no room above it. */
+export const LEAST_AT_THE_TOP = 24;
 /** So many later suspects are each replayed from, however unlikely a comeback is there. */
 const SUSPECTS_LOOKED_AT = 20;
 
@@ -42,6 +45,7 @@ export interface Hunt {
 export class Lookout {
   readonly #inquiry: Inquiry;
   readonly #probes: Probes;
+  readonly #passingOdds: readonly number[];
   readonly #tests: ReadonlyMap<number, FixTest>;
   /** For each drop, the earlier places to compare it with. One has no look until its test has ended. */
   readonly #looked = new Map<number, Map<number, Look | undefined>>();
@@ -50,6 +54,7 @@ export class Lookout {
     this.#inquiry = inquiry;
     this.#probes = probes;
     this.#tests = tests;
+    this.#passingOdds = passingOdds(inquiry.decisions.map(({ step }) => step));
   }
 
   /** Takes a batch of samples before or after a confirmed drop. Returns whether any was called for. */
@@ -59,7 +64,7 @@ export class Lookout {
     const due = suspects.slice(0, SUSPECTS_LOOKED_AT).filter(({ retake }) => retake.trials === 0 && retake.room > 0);
     if ((await Promise.all(due.map(({ retake }) => retake.grow(1)))).length > 0) return true;
     if (sum(later) > DOUBT.later && (await this.#probes.take("later", later))) return true;
-    if (await this.#compareEarlier(place, hunt, earlier)) return true;
+    if (await this.#lookEarlier(place, hunt)) return true;
     // An earlier place has had all the samples that a test can give it.
     if (from > hunt.origin) return false;
     const { curve } = this.#inquiry;
@@ -73,27 +78,34 @@ export class Lookout {
     return probed;
   }
 
-  /** Tests whether the curve stood higher at the start, at named steps, at earlier drops and where that is likeliest. */
-  async #compareEarlier(place: number, { origin, named }: Hunt, chances: readonly number[]): Promise<boolean> {
-    const { curve, decisions, rule } = this.#inquiry;
+  /** Tests whether the curve stood higher at the start, at named steps and at earlier drops, and screens the rest. */
+  async #lookEarlier(place: number, { origin, named }: Hunt): Promise<boolean> {
+    const { curve, decisions, method, rule } = this.#inquiry;
     const looks = this.#looked.get(place) ?? new Map<number, Look | undefined>();
     this.#looked.set(place, looks);
-    const dropped = [...this.#tests].flatMap(([other, { verdict }]) => (verdict === "decisive" ? [other] : []));
-    for (const other of [origin, ...named, ...dropped]) {
-      if (other >= origin && other < place && !looks.has(other)) looks.set(other, undefined);
+    const high = curve[place] as Tally;
+    if (place > origin && high.trials < LEAST_AT_THE_TOP && high.room > 0) {
+      await high.grow(LEAST_AT_THE_TOP - high.trials);
+      return true;
     }
-    for (;;) {
-      for (const [other, ended] of looks) {
-        if (ended) continue;
-        const pair = { treated: curve[other], control: curve[place] } as Pair;
-        if (rule.verdict(pair, LOOK_ODDS) === "undecided" && (await advance(pair))) return true;
-        looks.set(other, this.#lookAt(other, place));
-      }
-      const unlooked = chances.map((chance, other) => (other < origin || looks.has(other) ? -1 : chance));
-      const likeliest = unlooked.indexOf(Math.max(0, ...unlooked));
-      if (likeliest < 0 || (looks.size + 1) * decisions.length > LOOKS_TIMES_STEPS) return false;
-      looks.set(likeliest, undefined);
+    const unscreened: Tally[] = [];
+    for (let other = origin; other < place; other++) {
+      if (looks.has(other)) continue;
+      const arm = curve[other] as Tally;
+      const screening = screen(arm, high, this.#passingOdds[other] as number, method);
+      const isDue = other === origin || named.includes(other) || this.#tests.get(other)?.verdict === "decisive";
+      const isStuck = screening === "open" && arm.room === 0;
+      if (isDue || isStuck || screening === "stands-out" || decisions.length <= SHORT_RUN) looks.set(other, undefined);
+      else if (screening === "open") unscreened.push(arm);
     }
+    for (const [other, ended] of looks) {
+      if (ended) continue;
+      const pair = { treated: curve[other] as Tally, control: high };
+      if (rule.verdict(pair, LOOK_ODDS) === "undecided" && (await advance(pair))) return true;
+      looks.set(other, this.#lookAt(other, place));
+    }
+    await Promise.all(unscreened.map((arm) => arm.grow(Math.ceil(batchFor(arm) / 2))));
+    return unscreened.length > 0;
   }
 
   #isLowPlateau(place: number, { origin }: Hunt): boolean | undefined {

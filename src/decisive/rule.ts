@@ -16,10 +16,14 @@ const CLEARING_ODDS = 20;
 const NO_CHANCE = 0.03;
 export const SOME_CHANCE = 0.12;
 /** The bets of each claim, in multiples of the resolution. */
-const SHIFTS = { beats: [0.36, 0.75, 1.6], clears: [0.55, 1.1] };
+const SHIFTS = { beats: [0.36, 0.75, 1.6], clears: [0.5, 0.9] };
 
 /** Half the default resolution, in cells: equal arms are hardest to clear that far below their rate. */
 const NEAR_BOUNDARY = 24;
+
+/** The least rate that stands above this one by the resolution. From 1 on, there is none. */
+export const raised = (rate: number, { minEffect, minH = 0 }: Resolution): number =>
+  Math.max(rate + minEffect, rateAt(angleOf(rate) + minH));
 
 /** When two arms differ, and when they do not. Each claim holds whenever the sampling stops, and however it is shared. */
 export class Rule {
@@ -36,7 +40,7 @@ export class Rule {
     this.#clears = new Bets(SHIFTS.clears.map((shift) => shift * h));
     this.#floor = edgeBelow(Math.min(NO_CHANCE, minEffect / 3));
     this.#reach = EDGES.filter((rate) => rate + minEffect <= 1).map((rate) =>
-      edgeBelow(Math.max(rate + minEffect, rateAt(angleOf(rate) + minH))),
+      edgeBelow(raised(rate, { minEffect, minH })),
     );
   }
 
@@ -78,13 +82,26 @@ export function isHopeless(arm: Counts): boolean | undefined {
 
 const SUSPECTS_SHARE = 0.75;
 
-/** How much each step is suspected, adding up to 1. No critic's word can leave an editable step with nothing. */
-export function suspicions(steps: readonly { editable: boolean; suspect?: boolean | undefined }[]): number[] {
-  const editable = steps.filter((step) => step.editable).length;
-  const suspects = steps.filter((step) => step.editable && step.suspect).length;
+type Suspected = readonly { editable: boolean; suspect?: boolean | undefined }[];
+
+/** Shares out 1 over the editable steps, each weighed by how much of the run is left. No critic can leave one nothing. */
+function shareOut(steps: Suspected, weigh: (left: number) => number): number[] {
+  const decisions = steps.filter(({ editable }) => editable).length;
+  let passed = 0;
+  const weights = steps.map(({ editable }) => (editable ? weigh(1 - passed++ / decisions) : 0));
+  const all = weights.reduce((sum, weight) => sum + weight, 0);
+  const suspects = weights.reduce((sum, weight, step) => sum + (steps[step]?.suspect ? weight : 0), 0);
   const shared = suspects === 0 ? 1 : 1 - SUSPECTS_SHARE;
-  return steps.map((step) => (step.editable ? shared / editable + (step.suspect ? SUSPECTS_SHARE / suspects : 0) : 0));
+  return weights.map(
+    (weight, step) => weight && weight * (shared / all + (steps[step]?.suspect ? SUSPECTS_SHARE / suspects : 0)),
+  );
 }
+
+/** How likely each step is to be the error, by the critic's word alone. */
+export const suspicions = (steps: Suspected): number[] => shareOut(steps, () => 1);
+
+/** Each step's share of alpha. Early steps get the most, since their replays are long and their drops small. */
+export const alphaShares = (steps: Suspected): number[] => shareOut(steps, (left) => 0.05 + left ** 4);
 
 /** What a test at a step would show: that the team's own retake is better, or a fix, or a fix for a known slip. */
 export type Claim = "slip" | "fix" | "fix-of-slip";
@@ -92,12 +109,12 @@ export type Claim = "slip" | "fix" | "fix-of-slip";
 const RETAKES_SHARE = 0.8;
 
 /**
- * Alpha is shared over every test that could blame a step, by suspicions that are fixed before the first sample. The
+ * Alpha is shared over every test that could blame a step, by shares that are fixed before the first sample. The
  * bound therefore holds even where the samples that picked a step also test it.
  */
-export function oddsFor(claim: Claim, { alpha, fixes }: Method, suspicion: number): number {
+export function oddsFor(claim: Claim, { alpha, fixes }: Method, share: number): number {
   if (claim === "fix-of-slip") return 1 / alpha;
-  return 1 / (alpha * suspicion * (claim === "slip" ? RETAKES_SHARE : (1 - RETAKES_SHARE) / fixes));
+  return 1 / (alpha * share * (claim === "slip" ? RETAKES_SHARE : (1 - RETAKES_SHARE) / fixes));
 }
 
 /** Finding that the curve stood higher earlier blames no step, and only withholds a certificate. */

@@ -25,11 +25,33 @@ describe.each(["all", "earliest"] as const)("the curve under %s", (name) => {
     expect(finding).toMatchObject({ earliest: { step: 2 }, pointOfNoReturn: { step: 4 } });
   });
 
+  it.each([
+    ["the critic misses", {}, 8],
+    ["the critic suspects", { 2: [fix("good")] }, 2],
+  ])("seldom certifies a later slip past a high point of one step that %s", async (_, proposals, most) => {
+    const curve = [0.3, 0.3, 0.9, ...dropAt(15, 17, 0.3)];
+    let wrong = 0;
+    for (let seed = 1; seed <= 50; seed++) {
+      const { certified, earliest } = await label({ curve, proposals, seed });
+      if (certified && earliest?.step !== 2) wrong++;
+    }
+    expect(wrong).toBeLessThanOrEqual(most);
+  });
+
+  it("does not take a lucky streak for a top that leaves no room above it", async () => {
+    const isLucky = (id) => /^10\/retake\/\d$/.test(id);
+    const finding = await label({
+      curve: [0.5, 0.5, 0.5, 1, ...dropAt(6, 8, 0.5)],
+      intercept: (id) => (isLucky(id) ? { outcome: "success" } : undefined),
+    });
+    expect(finding.earliest?.step).toBe(3);
+  });
+
   it("seldom names a point of no return that a later fall follows", async () => {
     const named = [];
     for (let seed = 1; seed <= 100; seed++)
       named.push((await label({ curve: [0.9, 0.9, 0.3, 0], seed })).pointOfNoReturn?.step);
-    expect(named.filter((step) => step === 1).length).toBeLessThanOrEqual(name === "all" ? 3 : 20);
+    expect(named.filter((step) => step === 1).length).toBeLessThanOrEqual(3);
     expect(named.filter((step) => step === 2).length).toBeGreaterThanOrEqual(name === "all" ? 90 : 50);
   });
 
@@ -71,7 +93,7 @@ describe.each(["all", "earliest"] as const)("the curve under %s", (name) => {
   it("certifies no blind spot after a fix that is cleared and yet shown to help", async () => {
     const script = { curve: dropAt(-1, 4), proposals: { 0: [fix("a")], 1: [fix("b")] }, fixed: { a: 0.25, b: 0.9 } };
     const finding = await search(scripted({ ...script, seed: 7 }), method({ search: name, minEffect: 0.5 }));
-    expect(finding.steps[0]).toMatchObject({ verdict: "not-decisive", interval: [0.03, 0.53] });
+    expect(finding.steps[0]).toMatchObject({ verdict: "not-decisive", interval: [0.01, 0.52] });
     expect(finding).toMatchObject({ earliest: { step: 1 }, open: [expect.stringContaining("A fix helps at step 0")] });
   });
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Bets, CELLS, EDGES, evidence } from "../../src/decisive/evidence.js";
 import { effectInterval, rateInterval } from "../../src/decisive/interval.js";
-import { type Arms, isHopeless, oddsFor, ruleOf, suspicions } from "../../src/decisive/rule.js";
+import { type Arms, alphaShares, isHopeless, oddsFor, ruleOf } from "../../src/decisive/rule.js";
 import { judge } from "../../src/decisive/verdict.js";
 import { method } from "./scripted.js";
 
@@ -103,7 +103,7 @@ describe("error rates, computed exactly", () => {
   it("shares out no more than alpha, whatever the critic suspects", () => {
     const steps = fc.array(fc.record({ editable: fc.boolean(), suspect: fc.boolean() }), { maxLength: 40 });
     const property = fc.property(steps, (some) => {
-      const chances = suspicions(some).map(
+      const chances = alphaShares(some).map(
         (it) => 1 / oddsFor("slip", method(), it) + 2 / oddsFor("fix", method(), it),
       );
       expect(chances.reduce((sum, chance) => sum + chance, 0)).toBeLessThanOrEqual(0.05 + 1e-12);

@@ -1,6 +1,8 @@
 import { helpsALittle, isClearedByFix } from "../../decisive/open.js";
 import { isLowPlateau } from "../../decisive/plateau.js";
-import { isHopeless, LOOK_ODDS, oddsFor, suspicions } from "../../decisive/rule.js";
+import { alphaShares, isHopeless, LOOK_ODDS, oddsFor } from "../../decisive/rule.js";
+import { passingOdds, screen } from "../../decisive/screen.js";
+import { emptyArm } from "../../decisive/tally.js";
 import { judge, judgeOnce } from "../../decisive/verdict.js";
 import { canonicalJson } from "../../trajectory/json.js";
 import type { Arm, FixTest, Label, StepVerdict, Verdict } from "../../trajectory/label.js";
@@ -40,17 +42,21 @@ function couldBeCertified(label: Label): boolean {
   }
   const own = looks.filter(({ before }) => before === error.step);
   const isLookedAt = ({ step }: StepVerdict): boolean => own.some(({ from }) => from === step);
-  const [start, high] = [earlier[0] ?? error, error].map((it) => label.curve?.find(({ step }) => step === it.step));
-  const decisions = steps.filter(({ verdict }) => verdict !== "not-editable").length;
+  const pointAt = (it: StepVerdict): Arm | undefined => label.curve?.find(({ step }) => step === it.step);
+  const [start, high] = [earlier[0] ?? error, error].map(pointAt);
+  const decisions = steps.filter(({ verdict }) => verdict !== "not-editable");
+  const odds = passingOdds(decisions);
+  const isScreened = (step: StepVerdict, place: number): boolean =>
+    place > 0 &&
+    !step.fixes.some(helps) &&
+    screen(pointAt(step) ?? emptyArm(), high as Arm, odds[place] as number, method) === "passed";
   return (
     start !== undefined &&
     high !== undefined &&
-    isLowPlateau(start, high, earlier.length, decisions) === false &&
+    isLowPlateau(start, high, earlier.length, decisions.length) === false &&
     own.every(({ result }) => result === "no-drop") &&
     (earlier.length === 0 || curveCheck?.before === error.step) &&
-    earlier.every(
-      (step, place) => step.verdict === "survived" && ((place > 0 && !step.fixes.some(helps)) || isLookedAt(step)),
-    )
+    earlier.every((step, place) => step.verdict === "survived" && (isScreened(step, place) || isLookedAt(step)))
   );
 }
 
@@ -127,7 +133,7 @@ function labelProblems(label: Label): string[] {
 /** The team's own curve says where the run was lost. */
 export function curveFirst(label: Label): Standard {
   const { method, steps, temperature, confirmed } = label;
-  const shares = suspicions(steps.map(({ verdict, suspect }) => ({ editable: verdict !== "not-editable", suspect })));
+  const shares = alphaShares(steps.map(({ verdict, suspect }) => ({ editable: verdict !== "not-editable", suspect })));
   return {
     judgeFix(fix, { step, kind }) {
       if (method.test === "single" || temperature === 0) return judgeOnce(fix, method.test !== "single");

@@ -123,6 +123,29 @@ function twoFalls(climbs: boolean): Shape {
   };
 }
 
+/**
+ * A lucky step lifts the team's chance by 1.2 to 2 times the resolution, and a slip one to three steps on takes that back.
+ * A later slip is fatal. Where the chance is too high to be lifted so, the run is plain.
+ */
+const briefHighPoint: Shape = (length, base, random) => {
+  const [first = 0, second = 0] = distinctSteps(2, length, random);
+  const chain = { ...erringAt([second], plainChain(length, base, random), base), mends: () => false };
+  const path = Array.from({ length }, (_, step) => step < second);
+  const steps = chancesOf(chain, path);
+  const angle = Math.asin(Math.sqrt(steps[second].retake)) + 0.36 + 0.24 * random();
+  const lucky = first - 1 - Math.floor(3 * random());
+  if (base === 0 || angle > Math.PI / 2) return { steps };
+  const high = Math.sin(angle) ** 2;
+  return {
+    steps: steps.map((it, step) => ({
+      ...it,
+      ...(step >= lucky && step < first && { keep: high, fix: high }),
+      ...(step > lucky && step <= first && { retake: high, fix: high }),
+      ...(step === first && { slipped: true }),
+    })),
+  };
+};
+
 const SHAPES = {
   plain,
   /** The team gets over its first slip by luck, and a later one is fatal. */
@@ -197,6 +220,7 @@ const SHAPES = {
     ...plain(length, base, random),
     critic: { finds: 0, falseAlarms: 0 },
   }),
+  "brief high point": briefHighPoint,
 } satisfies Record<string, Shape>;
 
 export type ShapeName = keyof typeof SHAPES;
