@@ -21,7 +21,7 @@ import { scratchFolder } from "../support/scratch.js";
 const RELEASED = fileURLToPath(new URL("../fixtures/format-1", import.meta.url));
 
 const FORMAT_2 = fileURLToPath(new URL("../fixtures/format-2", import.meta.url));
-const FORMAT_2_CHECKSUM = "478d877167f3b26720f47a71d457bffd223e7f54cc6578d4ba4006be6d07cf05";
+const FORMAT_2_CHECKSUM = "665728976299b488758ed84c1a55f8b793bb2983040a07ff52724736b5143ec4";
 
 const RUNS = {
   table: { id: "87e88e2fbe091bed", system: "magentic-one", outcome: "success", length: 14, answer: "5092" },
