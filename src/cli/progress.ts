@@ -1,7 +1,7 @@
 import type { JobEvent } from "../trajectory/events.js";
 import type { Cost } from "../trajectory/usage.js";
-import { count } from "../trajectory/words.js";
-import { clip, formatCost } from "./print/format.js";
+import { count, formatCost } from "../trajectory/words.js";
+import { clip } from "./print/format.js";
 import { printable, type Terminal, warn } from "./terminal.js";
 
 /** One line on standard error: redrawn on a terminal, and repeated now and then in a log. */

@@ -114,7 +114,7 @@ const lookSchema = z.object({
 export type Look = z.infer<typeof lookSchema>;
 
 /** What a search finds. It knows nothing of teams or models. */
-const findingSchema = z.object({
+export const findingSchema = z.object({
   /** C(τ). */
   decisive: z.array(z.object(blame)),
   earliest: z.object({ ...blame, reason: z.string(), action: jsonSchema, flags: z.array(z.string()) }).nullable(),

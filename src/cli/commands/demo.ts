@@ -8,10 +8,10 @@ import { label } from "../../runs/label.js";
 import { record } from "../../runs/record.js";
 import { ButforError } from "../../trajectory/errors.js";
 import type { Label } from "../../trajectory/label.js";
+import { formatCost } from "../../trajectory/words.js";
 import { writeReport } from "../../viewer/report.js";
 import type { Invocation, Report } from "../command.js";
 import { exitOf, runJob } from "../job.js";
-import { formatCost } from "../print/format.js";
 import { labelText } from "../print/label.js";
 import { BUILT_IN_SYSTEMS } from "../systems.js";
 

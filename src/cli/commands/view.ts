@@ -6,12 +6,12 @@ import { modelChoiceSchema } from "../../job/options.js";
 import { warnOfUnreadable } from "../../logs/gather.js";
 import { STORE_FILE } from "../../store/store.js";
 import { refuse } from "../../trajectory/errors.js";
+import { formatCost } from "../../trajectory/words.js";
 import { readLogFiles } from "../../viewer/data/logs.js";
 import { startViewer } from "../../viewer/server.js";
 import type { Invocation, Report } from "../command.js";
 import { cliJobOptions, runJob } from "../job.js";
 import type { viewSchema } from "../options.js";
-import { formatCost } from "../print/format.js";
 import { warningsTo } from "../terminal.js";
 
 export async function run(invocation: Invocation<z.output<typeof viewSchema>>): Promise<Report> {

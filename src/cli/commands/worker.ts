@@ -2,11 +2,10 @@ import { resolve } from "node:path";
 import type { z } from "zod";
 import { runWorker } from "../../queue/worker.js";
 import { refuse } from "../../trajectory/errors.js";
-import { count } from "../../trajectory/words.js";
+import { count, formatCost } from "../../trajectory/words.js";
 import type { Invocation, Report } from "../command.js";
 import { cliJobOptions } from "../job.js";
 import type { workerSchema } from "../options.js";
-import { formatCost } from "../print/format.js";
 import { withBuiltIn } from "../systems.js";
 import { printable, warn } from "../terminal.js";
 

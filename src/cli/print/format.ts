@@ -1,15 +1,6 @@
 import type { Reusing } from "../../job/job.js";
-import type { Cost } from "../../trajectory/usage.js";
-import { count } from "../../trajectory/words.js";
+import { count, formatCost } from "../../trajectory/words.js";
 import { printable } from "../terminal.js";
-
-export const dollars = (usd: number): string => `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
-
-export function formatCost({ modelCalls, inputTokens, cachedInputTokens, outputTokens, usd }: Cost): string {
-  const price = usd === null ? ", price unknown" : usd === 0 ? "" : `, ${dollars(usd)}`;
-  const cached = cachedInputTokens ? ` (${cachedInputTokens.toLocaleString("en-US")} cached)` : "";
-  return `${count(modelCalls, "model call")}, ${count(inputTokens + outputTokens, "token")}${cached}${price}`;
-}
 
 /** `noun` is what the command's results are. */
 export function spentText({ cost, reused }: Reusing, noun: string): string {

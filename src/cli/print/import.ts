@@ -1,6 +1,6 @@
-import { count, lines } from "../../trajectory/words.js";
+import { count, formatCost, lines } from "../../trajectory/words.js";
 import type { Imported, ImportSummary } from "../../validate/import.js";
-import { formatCost, table } from "./format.js";
+import { table } from "./format.js";
 
 function notesOf({ notReplayable, findings, flags }: ImportSummary): string {
   const codes = findings.map(({ code }) => code).filter((code) => code !== "attachment-missing");

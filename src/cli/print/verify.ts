@@ -1,8 +1,7 @@
 import { BLIND_SPOTS } from "../../dataset/folder/standing.js";
 import type { Verified } from "../../dataset/verify/verify.js";
 import { oldRuleNotice } from "../../trajectory/old-rule.js";
-import { count, lines } from "../../trajectory/words.js";
-import { formatCost } from "./format.js";
+import { count, formatCost, lines } from "../../trajectory/words.js";
 
 function freshLines({ fresh, cost }: Verified): string[] {
   if (fresh.length === 0) return [];

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
+import { count } from "../../trajectory/words.js";
 import type { RunView } from "../data/shapes.js";
 import { Action } from "./action.js";
 import { useView } from "./data.js";
 import { Badge, Diff, Entries, Link, Pending } from "./parts.js";
-import { branchName, clip, count } from "./words.js";
+import { branchName, clip } from "./words.js";
 
 function Head({ run, name }: { run: RunView; name: string }): VNode {
   return (

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { sum, sumBy } from "../../trajectory/statistics.js";
+import { count } from "../../trajectory/words.js";
 import type { DatasetView, Failures } from "../data/shapes.js";
 import { useView } from "./data.js";
 import { useTitle } from "./navigation.js";
 import { Model, Pending } from "./parts.js";
 import { Scores } from "./scores.js";
-import { count, number, percent } from "./words.js";
+import { number, percent } from "./words.js";
 
 const MOST_AGENTS = 8;
 const TENTHS = Array.from({ length: 10 }, (_, tenth) => tenth);

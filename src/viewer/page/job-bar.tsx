@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { formatCost } from "../../trajectory/words.js";
 import type { ListedJob } from "../data/shapes.js";
 import { isUnderWay, useJobs } from "./job-feed.js";
 import { memory } from "./memory.js";
 import { link } from "./navigation.js";
-import { costText, progressText } from "./words.js";
+import { progressText } from "./words.js";
 
 const dismissed = memory<true>("dismissed");
 
@@ -35,7 +36,7 @@ export function JobBar(): VNode | null {
         <div key={job.id} class="job">
           <p>
             <Name job={job} /> {(isUnderWay(job) && error) || job.problem || progressText(job)}{" "}
-            <span class="muted">Spent {costText(job.cost)}.</span>
+            <span class="muted">Spent {formatCost(job.cost)}.</span>
           </p>
           {isUnderWay(job) ? (
             <button type="button" disabled={job.state === "stopping"} onClick={() => stop(job.id)}>

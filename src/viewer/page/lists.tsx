@@ -1,12 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
 import { PAGE_SIZE } from "../data/listing.js";
 import type { ListedLog, ListedRun, Listing } from "../data/shapes.js";
 import { useView } from "./data.js";
 import { address, link, type Query, useKeys, useTitle } from "./navigation.js";
 import { Badge, Pending } from "./parts.js";
 import { linksIn, usePlace } from "./place.js";
-import { clip, count, modelName, number, spaced } from "./words.js";
+import { clip, number, spaced } from "./words.js";
 
 const FILTER_NAMES: Record<string, string> = { agent: "blamed agent", finding: "lint finding" };
 

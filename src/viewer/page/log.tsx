@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { count } from "../../trajectory/words.js";
 import type { LogView } from "../data/shapes.js";
 import { Annotations } from "./annotations.js";
 import { canOpen, useView } from "./data.js";
@@ -8,7 +9,7 @@ import { link, type Query, useSelection, useTitle } from "./navigation.js";
 import { Outline } from "./outline.js";
 import { Badge, Fact, Link, Model, Notice, Pending, Question, Text } from "./parts.js";
 import { usePlace } from "./place.js";
-import { count, standingOf } from "./words.js";
+import { standingOf } from "./words.js";
 
 function Log({ log, query }: { log: LogView; query: Query }): VNode {
   useTitle(log.file);

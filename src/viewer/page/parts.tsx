@@ -1,10 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { LogEntry } from "../../trajectory/log.js";
+import { modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
 import type { DiffLine, Rate } from "../data/shapes.js";
 import { canOpen, type Loaded } from "./data.js";
 import { link } from "./navigation.js";
-import { count, intervalText, modelName, percent, spaced, uncountedText } from "./words.js";
+import { intervalText, percent, spaced, uncountedText } from "./words.js";
 
 /** Every tone has a sign too, so that no colour carries meaning alone. */
 const TONES: Record<string, [tone: string, sign: string]> = {

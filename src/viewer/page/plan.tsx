@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { modelName } from "../../trajectory/model-name.js";
+import { dollars, formatEstimate } from "../../trajectory/words.js";
 import type { JobPlan, JobRequest, JobView } from "../data/shapes.js";
 import { messageOf, request } from "./data.js";
 import { isUnderWay, useJobs } from "./job-feed.js";
 import { Notice } from "./parts.js";
-import { costText, dollars, modelName, number, rangeText } from "./words.js";
+import { number } from "./words.js";
 
 const TYPING_PAUSE_MS = 150;
 const MOST_NOTICES = 5;
@@ -84,9 +86,8 @@ export function Price({ plan: { estimate, budget } }: { plan: JobPlan }): VNode 
   const models = estimate.models.map(modelName).join(", ");
   return (
     <p class="price">
-      <b>About {costText(estimate)}</b>
-      {models && ` with ${models}`}
-      {estimate.modelCalls > 0 && `, likely ${rangeText(estimate.range)}`}.{" "}
+      <b>About {formatEstimate(estimate)}</b>
+      {models && ` with ${models}`}.{" "}
       {budget.some(({ left, needed }) => needed > left) && (
         <b>That is more than the budget has left, so expect it to stop early. </b>
       )}

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { Counter } from "../../trajectory/collections.js";
+import { count, formatCost } from "../../trajectory/words.js";
 import type { Edit, JobView, RunView } from "../data/shapes.js";
 import { Replays } from "./branches.js";
 import { Effect, settlingFix } from "./fix.js";
 import { isUnderWay, useLatestJob } from "./job-feed.js";
 import { Badge } from "./parts.js";
 import { Notices, noticesOf, Offer } from "./plan.js";
-import { clip, costText, count, progressText, spaced } from "./words.js";
+import { clip, progressText, spaced } from "./words.js";
 
 /** The latest job of a kind on this very edit, whatever other edits have been tried since. */
 export function useJobOf(kind: "replay" | "test", edit: Edit | undefined): JobView | undefined {
@@ -17,7 +18,7 @@ export function useJobOf(kind: "replay" | "test", edit: Edit | undefined): JobVi
 function Progress({ job }: { job: JobView }): VNode {
   return (
     <p>
-      <b>{progressText(job)}</b> <span class="muted">Spent {costText(job.cost)}.</span>
+      <b>{progressText(job)}</b> <span class="muted">Spent {formatCost(job.cost)}.</span>
     </p>
   );
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { sumBy } from "../../trajectory/statistics.js";
+import { count } from "../../trajectory/words.js";
 import type { JobView, RunView, ShownFinding, ShownLabel } from "../data/shapes.js";
 import { Annotations } from "./annotations.js";
 import { Branches } from "./branches.js";
@@ -15,7 +16,7 @@ import { Outline } from "./outline.js";
 import { Badge, Fact, Link, Model, Notice, Pending, Question, Text } from "./parts.js";
 import { usePlace } from "./place.js";
 import { StepDetail } from "./step.js";
-import { clip, count, number } from "./words.js";
+import { clip, number } from "./words.js";
 
 function Header({ run }: { run: RunView }): VNode {
   return (

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import type { Accuracy, Results } from "../../attribution/metrics.js";
+import { modelName } from "../../trajectory/model-name.js";
+import { count } from "../../trajectory/words.js";
 import type { DatasetView } from "../data/shapes.js";
 import { Gauge, Model, Notice } from "./parts.js";
-import { count, modelName } from "./words.js";
 
 interface Series {
   name: string;

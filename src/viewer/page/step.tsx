@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Verdict } from "../../trajectory/label.js";
+import { modelName } from "../../trajectory/model-name.js";
 import { sumBy } from "../../trajectory/statistics.js";
+import { count } from "../../trajectory/words.js";
 import type { Rate, RunView, ShownFinding, ShownStep, StepView } from "../data/shapes.js";
 import { Action } from "./action.js";
 import { isLive, useView } from "./data.js";
@@ -10,7 +12,7 @@ import { Editor } from "./editor.js";
 import { FixCard } from "./fix.js";
 import { useKeys } from "./navigation.js";
 import { Entries, Notice, Pending, Text } from "./parts.js";
-import { count, modelName, rateText } from "./words.js";
+import { rateText } from "./words.js";
 
 /** A replay's earlier steps are its parent's. */
 function Inputs({ run, step }: { run: RunView; step: number }): VNode {
