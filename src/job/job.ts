@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import type { z } from "zod";
-import type { Budget, ModelsOptions } from "../models/contracts.js";
+import type { Budget, Claim, ModelsOptions } from "../models/contracts.js";
 import { createModels } from "../models/models.js";
 import type { Engine } from "../replay/engine.js";
 import { Consent } from "../store/consent.js";
@@ -127,7 +127,8 @@ export async function withJob<T>(options: JobOptions, work: (job: Job) => Promis
   const consent = options.consent ?? Consent.of([options.trust ?? [], options.baseUrl ?? []].flat());
   const store = openStore(folder, { create: createStore ?? true });
   try {
-    const models = createModels({ ...rest, journal: store.journal, concurrency, signal, emit });
+    const claim: Claim = (key, work) => store.claims.hold(key, { signal, emit }, work);
+    const models = createModels({ ...rest, journal: store.journal, claim, concurrency, signal, emit });
     const worlds = createWorlds({ store: store.contents, models, signal, emit });
     try {
       const job: Job = {

@@ -4,7 +4,7 @@ import { sumUsage } from "../trajectory/usage.js";
 import type { Pay } from "./budget.js";
 import type { Warmer } from "./caching.js";
 import { type Chat, type ChatReply, type ChatRequest, cacheKeyOf, seedOfDraw } from "./chat.js";
-import { type Call, type CallerOptions, type Journal, NotInJournal } from "./contracts.js";
+import { type Call, type CallerOptions, type Claim, type Journal, NotInJournal } from "./contracts.js";
 import type { Gate } from "./gate.js";
 import { callKey } from "./journal.js";
 import type { Line } from "./retry.js";
@@ -15,7 +15,7 @@ import { isSpoiled } from "./spoiled.js";
 const REPLIES_A_CALL = 4;
 
 export type ChatLine = Line & { chat: Chat; warmer: Warmer };
-type Asker = Pick<CallerOptions, "model" | "keepPrompts" | "journalOnly" | "recorded" | "priority">;
+type Asker = Pick<CallerOptions, "model" | "keepPrompts" | "journalOnly" | "recorded" | "priority" | "claimed">;
 type Discarded = Omit<ChatReply, "learn" | "serviceTier">;
 
 export interface Answers {
@@ -27,6 +27,7 @@ export interface Answers {
 
 interface AnswersOptions {
   journal: Journal;
+  claim: Claim;
   gate: Gate;
   redact: Redactor;
   pay: Pay;
@@ -72,7 +73,7 @@ function complaintOf({ spoilage, finish, reply, toolCalls, atLimit, parameters }
   return `cut a reply at ${limit} tokens${thinking}; raise --max-output-tokens, or the limit that the team itself sets`;
 }
 
-export function createAnswers({ journal, gate, redact, pay, lineTo, warn }: AnswersOptions): Answers {
+export function createAnswers({ journal, claim, gate, redact, pay, lineTo, warn }: AnswersOptions): Answers {
   const inFlight = new Map<string, Promise<Call>>();
 
   /** The journal's answer, and the key that one belongs under. A spoiled one serves only the run that it is part of. */
@@ -132,7 +133,10 @@ export function createAnswers({ journal, gate, redact, pay, lineTo, warn }: Answ
         const found = waited || cacheKey !== undefined ? journal.findCall(request.scope, key) : undefined;
         return found ?? buy(asker, request, key);
       }, asker.priority);
-    return cacheKey === undefined ? call() : warmer(cacheKey, request.messages, call);
+    const warmed = (): Promise<Call> => (cacheKey === undefined ? call() : warmer(cacheKey, request.messages, call));
+    return asker.claimed
+      ? warmed()
+      : claim(`call ${key}`, async () => journal.findCall(request.scope, key) ?? warmed());
   }
 
   return {

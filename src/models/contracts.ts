@@ -62,8 +62,12 @@ export interface SharedLimits {
   heldBack(): Promise<number>;
 }
 
+/** Does `work` once no other process is at work under `key`. So `work` must first look in the journal. */
+export type Claim = <T>(key: string, work: () => Promise<T>) => Promise<T>;
+
 export interface ModelsOptions extends Budget {
   journal: Journal;
+  claim?: Claim;
   /** Model calls in flight at once. */
   concurrency: number;
   signal: AbortSignal;
@@ -100,6 +104,8 @@ export interface CallerOptions {
   recorded?: readonly string[] | undefined;
   /** Among calls that wait for a place, a higher one goes first. Calls with none go before all. */
   priority?: number | undefined;
+  /** Its calls are part of a run, whose claim keeps other processes from making them. */
+  claimed?: boolean;
 }
 
 /** One decision's line to a model. */

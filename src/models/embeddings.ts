@@ -2,7 +2,7 @@ import { ButforError } from "../trajectory/errors.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import type { Pay } from "./budget.js";
 import { estimateTokens } from "./context.js";
-import type { Journal, Models } from "./contracts.js";
+import type { Claim, Journal, Models } from "./contracts.js";
 import type { Embeddable } from "./endpoint.js";
 import type { Gate } from "./gate.js";
 import { callKey } from "./journal.js";
@@ -22,6 +22,7 @@ function keyOf({ id }: ModelRef, text: Embeddable, dimensions: number | undefine
 
 interface EmbedderOptions {
   journal: Journal;
+  claim: Claim;
   gate: Gate;
   redact: Redactor;
   pay: Pay;
@@ -29,7 +30,7 @@ interface EmbedderOptions {
 }
 
 /** Each text is journalled alone, so it is paid for once whichever texts it comes with. */
-export function createEmbedder({ journal, gate, redact, pay, lineTo }: EmbedderOptions): Models["embed"] {
+export function createEmbedder({ journal, claim, gate, redact, pay, lineTo }: EmbedderOptions): Models["embed"] {
   const inFlight = new Map<string, Promise<void>>();
 
   async function buy(model: ModelRef, scope: string, texts: Embeddable[], dimensions?: number): Promise<void> {
@@ -75,15 +76,17 @@ export function createEmbedder({ journal, gate, redact, pay, lineTo }: EmbedderO
 
   return async (model, scope, texts, dimensions) => {
     const flightOf = (text: Embeddable): string => `${keyOf(model, text, dimensions)} ${scope}`;
-    const missing = [...new Set(texts)].filter((text) => !journal.findCall(scope, keyOf(model, text, dimensions)));
+    const isMissing = (text: Embeddable): boolean => !journal.findCall(scope, keyOf(model, text, dimensions));
+    const missing = [...new Set(texts)].filter(isMissing);
     const unasked = missing.filter((text) => !inFlight.has(flightOf(text)));
     for (let start = 0; start < unasked.length; start += BATCH) {
       const batch = unasked.slice(start, start + BATCH);
-      const flight = gate
-        .pass(() => buy(model, scope, batch, dimensions))
-        .finally(() => {
-          for (const text of batch) inFlight.delete(flightOf(text));
-        });
+      const flight = claim(`embed ${scope}`, async () => {
+        const left = batch.filter(isMissing);
+        if (left.length > 0) await gate.pass(() => buy(model, scope, left, dimensions));
+      }).finally(() => {
+        for (const text of batch) inFlight.delete(flightOf(text));
+      });
       for (const text of batch) inFlight.set(flightOf(text), flight);
     }
     await Promise.all(missing.map((text) => inFlight.get(flightOf(text))));

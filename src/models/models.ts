@@ -38,7 +38,7 @@ const DESCRIBE_IMAGE: Message = {
 
 /** All the models of one job. Every call goes: journal, gate, budget, retries, journal. */
 export function createModels(options: ModelsOptions): Models {
-  const { emit, findModel, givenModels, signal, shared } = options;
+  const { emit, findModel, givenModels, signal, shared, claim = (_, work) => work() } = options;
   const limits = parseInput(limitsSchema, options, "A limit on model calls");
   const { serviceTier, timeoutSeconds = serviceTier === "flex" ? 900 : 300, retrySeconds } = limits;
   allowTracing(options.trace === true);
@@ -104,7 +104,7 @@ export function createModels(options: ModelsOptions): Models {
       }
     });
 
-  const answers = createAnswers({ journal, gate, lineTo, pay, redact, warn });
+  const answers = createAnswers({ journal, claim, gate, lineTo, pay, redact, warn });
 
   return {
     async prepare(model): Promise<void> {
@@ -114,7 +114,7 @@ export function createModels(options: ModelsOptions): Models {
       createCaller(asker.seed, (messages, seed, format, conversation) =>
         answers.to(asker, { scope: asker.scope, messages, temperature: asker.temperature, seed, format, conversation }),
       ),
-    embed: createEmbedder({ journal, gate, lineTo, pay, redact }),
+    embed: createEmbedder({ journal, claim, gate, lineTo, pay, redact }),
     async describeImage(model, scope, bytes, mediaType) {
       const image = `data:${mediaType};base64,${Buffer.from(bytes).toString("base64")}`;
       const request = { scope, messages: [DESCRIBE_IMAGE], temperature: 0, seed: 0, image };

@@ -31,6 +31,7 @@ export function callerFor(setup: Setup, agent: string, seed: number, model: Mode
     journalOnly: setup.offline,
     recorded: setup.recorded,
     priority: setup.priority,
+    claimed: true,
   });
 }
 
