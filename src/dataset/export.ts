@@ -2,10 +2,11 @@ import { GIVEN_CRITIQUE } from "../intervention/critic.js";
 import type { Job } from "../job/job.js";
 import { forReading } from "../replay/reading.js";
 import type { Store } from "../store/store.js";
-import { parseInput, refuse, throwIfAborted } from "../trajectory/errors.js";
+import { parseInput, refuse } from "../trajectory/errors.js";
 import { adviceFor, ownFlags } from "../trajectory/flags.js";
 import { digest } from "../trajectory/hash.js";
 import { armsOf, type Label } from "../trajectory/label.js";
+import { pause } from "../trajectory/pause.js";
 import type { Run } from "../trajectory/run.js";
 import { sumUsage } from "../trajectory/usage.js";
 import { NO_EFFORT } from "./folder/effort.js";
@@ -99,7 +100,7 @@ export async function exportRuns(job: Job, request: ExportRequest): Promise<Hold
 
   for (const log of imported.slice(writer.size)) writer.addImported(log);
   for (const id of ids.slice(writer.size - imported.length)) {
-    throwIfAborted(job.signal);
+    await pause(job.signal);
     job.emit({ type: "progress", activity: "Exporting", done: writer.size, total });
     const run = store.runs.load(id);
     const label = bestLabel(store, run);
@@ -107,6 +108,6 @@ export async function exportRuns(job: Job, request: ExportRequest): Promise<Hold
     const effort = { ...NO_EFFORT, candidates: 1, usage: sumUsage([run.usage, label.usage]) };
     writer.addFailure(await gather(forReading(job), { run, label, injection, effort, inputs }));
   }
-  writer.finish();
+  await writer.finish(job.signal);
   return writer.holdings;
 }

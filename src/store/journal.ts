@@ -2,7 +2,7 @@ import { type Call, callSchema, type Journal } from "../models/contracts.js";
 import { type Json, jsonSchema } from "../trajectory/json.js";
 import type { Message } from "../trajectory/message.js";
 import type { Database } from "./database.js";
-import { Prompts } from "./prompts.js";
+import { type PromptDifference, Prompts } from "./prompts.js";
 import { Records } from "./records.js";
 import { sharedScopes } from "./scopes.js";
 import { packText, parseStored, unpackText } from "./stored-json.js";
@@ -49,6 +49,10 @@ export class StoredJournal implements Journal {
 
   findPrompt(scope: string, key: string): Message[] | undefined {
     return this.#prompts.find(this.#scopeOf(scope), key);
+  }
+
+  findPromptDifference(scope: string, key: string): PromptDifference | undefined {
+    return this.#prompts.difference(this.#scopeOf(scope), key);
   }
 
   recall(key: string): Json | undefined {

@@ -9,6 +9,13 @@ interface Recent {
   bytes: Buffer;
 }
 
+/** The JSON of a prompt's messages, as so many bytes of an earlier prompt's and the rest. */
+export interface PromptDifference {
+  base: string | null;
+  shared: number;
+  rest: Buffer;
+}
+
 const messagesSchema = z.array(messageSchema);
 const SELECT_PROMPT = "SELECT base, shared, rest FROM prompts WHERE scope = ? AND key = ?";
 
@@ -64,20 +71,27 @@ export class Prompts {
     if (added > 0) this.#recent.set(scope, newest([{ key, bytes }, ...recent]));
   }
 
+  difference(scope: string, key: string): PromptDifference | undefined {
+    const row = this.#database.get(SELECT_PROMPT, scope, key);
+    if (!row) return undefined;
+    const base = row.base === null ? null : String(row.base);
+    return { base, shared: Number(row.shared), rest: decompress(row.rest, `prompt ${key}`) };
+  }
+
   find(scope: string, key: string): Message[] | undefined {
     const what = `prompt ${key}`;
     const parts: Buffer[] = [];
     const passed = new Set<string>();
     for (let next = key, wanted = Infinity; wanted > 0; ) {
       const known = this.#read.get(`${scope} ${next}`);
-      const row = known ? undefined : this.#database.get(SELECT_PROMPT, scope, next);
-      if (!known && !row && next === key) return undefined;
-      if ((!known && !row) || passed.has(next)) throw damaged(what, `prompt ${next} is missing`);
-      const shared = Number(row?.shared ?? 0);
-      if (shared < wanted) parts.push((known ?? decompress(row?.rest, what)).subarray(0, wanted - shared));
+      const row = known ? { base: null, shared: 0, rest: known } : this.difference(scope, next);
+      if (!row && next === key) return undefined;
+      if (!row || passed.has(next)) throw damaged(what, `prompt ${next} is missing`);
+      const { base, shared, rest } = row;
+      if (shared < wanted) parts.push(rest.subarray(0, wanted - shared));
       passed.add(next);
       wanted = Math.min(wanted, shared);
-      next = String(row?.base);
+      next = String(base);
     }
     const bytes = Buffer.concat(parts.reverse());
     this.#read.set(`${scope} ${key}`, bytes);

@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../trajectory/collections.js";
-import { refuse, throwIfAborted } from "../trajectory/errors.js";
+import { refuse } from "../trajectory/errors.js";
+import { pause } from "../trajectory/pause.js";
 import type { Database } from "./database.js";
 import { type PruneChoice, type PrunePlan, planPrune } from "./prune-plan.js";
 import { firstKeyOf } from "./scopes.js";
@@ -79,8 +79,7 @@ async function sweep(store: Store, choice: PruneChoice, signal: AbortSignal, don
   const chosen = new Set(choice.runs.map((id) => firstKeyOf(database, store.runs.load(id).task.key)));
   for (const [scope, recordings] of recordingsByScope(store)) {
     if (chosen.size > 0 && !chosen.has(scope)) continue;
-    await setImmediate();
-    throwIfAborted(signal);
+    await pause(signal);
     const plan = done
       ? database.transaction(() => {
           checkIsIdle(store);

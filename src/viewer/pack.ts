@@ -31,11 +31,19 @@ export class Packer {
   readonly #texts: Packed["texts"] = [];
   readonly #numbers = new Map<string, number>();
   readonly #differ = differ();
+  /** Of the texts that the differ has seen. */
+  readonly #places: number[] = [];
 
-  add(path: string, view: object): void {
+  /** Returns the view's place. */
+  add(path: string, view: object): number {
     const [base, shared, rest] = this.#differ(JSON.stringify(view));
+    this.#places.push(this.#texts.length);
+    return this.addDifference(path, [this.#places[base] ?? 0, shared, rest]);
+  }
+
+  addDifference(path: string, [base, shared, rest]: Difference): number {
     this.#views[path] = this.#texts.length;
-    this.#texts.push([base, shared, ...piecesOf(rest).map((piece) => this.#numberOf(piece))]);
+    return this.#texts.push([base, shared, ...piecesOf(rest).map((piece) => this.#numberOf(piece))]) - 1;
   }
 
   packed(lists: Pick<Packed, "runs" | "logs" | "others">): Packed {

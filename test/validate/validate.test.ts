@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
 import { readRows } from "../../src/logs/annotations/rows.js";
+import { readLogs } from "../../src/logs/read.js";
 import { recordRun } from "../../src/replay/record.js";
 import { label } from "../../src/runs/label.js";
 import { taskSchema } from "../../src/trajectory/task.js";
@@ -93,6 +94,25 @@ describe("validating a log", () => {
     expect(rest.validation).toEqual(whole.validation);
     expect(paid + rest.cost.modelCalls).toBe(whole.cost.modelCalls);
     expect((await check(log, { job: { maxCalls: 0 } })).validation).toEqual(whole.validation);
+  });
+
+  it("finishes some logs under a small budget, rather than start all", async () => {
+    const one = await bench().check(logOf(SLIP, ["Runner1", 3]));
+    const { folder, write, inJob } = bench();
+    for (let log = 0; log < 12; log++) write(`${log}.json`, logOf(SLIP, ["Runner1", 3], { question_ID: `t${log}` }));
+    const source = { logs: (await readLogs(folder)).logs, systems: [team], settings };
+    const { validations, complete } = await inJob(
+      async (job) => {
+        const result = await validate(job, { source });
+        const isBegun = ({ run }) => job.store.runs.list(run).some(({ usage }) => usage.modelCalls > 0);
+        return { ...result, validations: result.validations.filter(isBegun) };
+      },
+      { maxCalls: Math.round(3.5 * one.cost.modelCalls), concurrency: 32 },
+    );
+    const finished = validations.filter((validation) => validation.complete).length;
+    expect(complete).toBe(false);
+    expect(finished).toBeGreaterThanOrEqual(2);
+    expect(validations.length - finished).toBeLessThanOrEqual(2);
   });
 
   it("counts replays that keep ending in an error as neither outcome", async () => {

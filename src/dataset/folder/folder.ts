@@ -42,6 +42,8 @@ export interface ReadEvidence {
 /** The files of one dataset. Names are relative, with forward slashes. */
 export class Folder {
   readonly path: string;
+  /** The drafts that are being written. */
+  readonly #open = new Set<number>();
 
   constructor(path: string) {
     this.path = path;
@@ -110,21 +112,28 @@ export class Folder {
       mkdirSync(dirname(target), { recursive: true });
       return openSync(temporary, "w");
     });
+    this.#open.add(file);
     return {
       add: (content) => this.#guard("fatal", () => writeFileSync(file, content)),
       publish: () =>
         this.#guard("fatal", () => {
-          closeSync(file);
+          this.#close(file);
           renameSync(temporary, target);
         }),
     };
   }
 
-  /** Removes what a killed job was writing. */
+  /** Removes what a killed or stopped job was writing. */
   removeDrafts(): void {
     this.#guard("input", () => {
+      for (const file of this.#open) this.#close(file);
       for (const name of readdirSync(this.path)) if (name.startsWith(DRAFT)) rmSync(join(this.path, name));
     });
+  }
+
+  #close(file: number): void {
+    this.#open.delete(file);
+    closeSync(file);
   }
 
   #guard<T>(code: "input" | "fatal", work: () => T): T {

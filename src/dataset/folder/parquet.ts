@@ -1,5 +1,6 @@
 import { ByteWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
 import { z } from "zod";
+import { pause } from "../../trajectory/pause.js";
 import type { Draft } from "./folder.js";
 import { lineOf, schemaOf } from "./rows.js";
 
@@ -48,10 +49,17 @@ export class ParquetCopy {
     this.#writer = new ParquetWriter({ writer: this.#bytes, schema, statistics: false });
   }
 
-  add(row: object): void {
-    const line = lineOf(row);
-    this.#rows.push(JSON.parse(line));
-    this.#characters += line.length;
+  /** Parquet cannot split a row, but with its inputs one may be longer than any string. */
+  async add(row: object, signal: AbortSignal): Promise<void> {
+    const { steps = [], ...head } = row as { steps?: object[] };
+    const copies = [];
+    for (const part of [head, ...steps]) {
+      const line = lineOf(part);
+      copies.push(JSON.parse(line));
+      this.#characters += line.length;
+      await pause(signal);
+    }
+    this.#rows.push({ ...copies.shift(), steps: copies });
     if (this.#characters >= GROUP_CHARACTERS) this.#writeGroup();
   }
 

@@ -1,6 +1,7 @@
 import { ButforError, messageOf, refuse } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import { canonicalJson, type JsonObject } from "../../trajectory/json.js";
+import { pause } from "../../trajectory/pause.js";
 import type { Usage } from "../../trajectory/usage.js";
 import { cardOf } from "./card.js";
 import { addEffort, type Effort, NO_EFFORT } from "./effort.js";
@@ -67,8 +68,23 @@ export class DatasetWriter {
   }
 
   /** Writes the tables and the card. `trailing` is the effort since the last failure. */
-  finish(trailing: Effort = NO_EFFORT, price: (usage: Usage) => number | null = () => null): void {
+  async finish(
+    signal: AbortSignal,
+    trailing: Effort = NO_EFFORT,
+    price: (usage: Usage) => number | null = () => null,
+  ): Promise<void> {
     this.#begin();
+    const { checksum, tables, hasDates } = await this.#writeTables(signal).catch((error: unknown) => {
+      this.#folder.removeDrafts();
+      throw error;
+    });
+    const effort = addEffort(this.effort, trailing);
+    const facts = { recipe: this.#recipe, tally: this.#tally, effort, usd: price(effort.usage), tables, hasDates };
+    this.#folder.write("README.md", cardOf(facts));
+    this.#writeManifest({ evidence: this.size, logs: this.holdings.written, checksum, effort });
+  }
+
+  async #writeTables(signal: AbortSignal): Promise<{ checksum: string; tables: Set<string>; hasDates: boolean }> {
     const drafts = new Map<string, Draft>();
     let [checksum, hasDates] = ["", false];
     for (let number = 1; number <= this.size; number++) {
@@ -81,28 +97,23 @@ export class DatasetWriter {
         for (const part of partsOf(row)) {
           draft.add(part);
           hasDates ||= holdsDate(part);
+          await pause(signal);
         }
         draft.add("\n");
       }
     }
     for (const draft of drafts.values()) draft.publish();
-    if (hasDates) this.#writeParquet();
-    const effort = addEffort(this.effort, trailing);
-    const [usd, tables] = [price(effort.usage), new Set(drafts.keys())];
-    this.#folder.write(
-      "README.md",
-      cardOf({ recipe: this.#recipe, tally: this.#tally, effort, usd, tables, hasDates }),
-    );
-    this.#writeManifest({ evidence: this.size, logs: this.holdings.written, checksum, effort });
+    if (hasDates) await this.#writeParquet(signal);
+    return { checksum, tables: new Set(drafts.keys()), hasDates };
   }
 
-  #writeParquet(): void {
+  async #writeParquet(signal: AbortSignal): Promise<void> {
     const copies = new Map<string, ParquetCopy>();
     for (let number = 1; number <= this.size; number++) {
       for (const { file, row } of linesOf(this.#read(number).evidence, number)) {
         const copy = copies.get(file) ?? new ParquetCopy(file, this.#folder.draft(parquetFile(file)));
         copies.set(file, copy);
-        copy.add(row);
+        await copy.add(row, signal);
       }
     }
     for (const copy of copies.values()) copy.publish();

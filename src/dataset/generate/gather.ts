@@ -114,7 +114,7 @@ export async function gather(job: Job, { run, label, inputs, ...rest }: Gatherin
     ),
     frozen,
     run: portableRun(run),
-    inputs: inputs ? inputsOf(restored) : null,
+    inputs: inputs ? await inputsOf(restored, job.signal) : null,
     ...(!inputs && { decisiveInputs: decisiveInputsOf(restored, label) }),
     log: teamLogOf(restored),
     label: portableLabel(label),

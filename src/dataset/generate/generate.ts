@@ -156,7 +156,9 @@ async function fill(
       return true;
     },
   });
-  writer.finish(trailing, (usage) => (models.length === 1 ? job.models.price(settings.model, usage) : null));
+  await writer.finish(job.signal, trailing, (usage) =>
+    models.length === 1 ? job.models.price(settings.model, usage) : null,
+  );
 
   function whyShort(): Generated["stopped"] {
     if (error !== undefined) {

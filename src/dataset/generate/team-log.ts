@@ -1,9 +1,10 @@
 import { choiceAt } from "../../replay/edit.js";
 import type { Restored } from "../../replay/restore.js";
 import type { System } from "../../replay/system.js";
-import { differ } from "../../trajectory/differences.js";
+import { type Difference, differ } from "../../trajectory/differences.js";
 import type { Label } from "../../trajectory/label.js";
 import { type LogSubset, speakerOf } from "../../trajectory/log.js";
+import { pause } from "../../trajectory/pause.js";
 import type { Step } from "../../trajectory/run.js";
 import type { Failure } from "../folder/format.js";
 
@@ -48,7 +49,12 @@ export function decisiveInputsOf(restored: Restored, { decisive }: Label): Recor
 }
 
 /** What the agent saw at each step. */
-export function inputsOf(restored: Restored): Failure["inputs"] {
+export async function inputsOf(restored: Restored, signal: AbortSignal): Promise<Failure["inputs"]> {
   const differenceOf = differ();
-  return { differences: restored.run.steps.map((step) => differenceOf(inputOf(restored, step))) };
+  const differences: Difference[] = [];
+  for (const step of restored.run.steps) {
+    differences.push(differenceOf(inputOf(restored, step)));
+    await pause(signal);
+  }
+  return { differences };
 }

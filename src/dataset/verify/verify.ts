@@ -1,15 +1,15 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import type { Job, Spent } from "../../job/job.js";
 import { modelChoiceSchema } from "../../job/options.js";
 import { freePlan, type Workflow } from "../../job/workflow.js";
 import { openStore, type Store } from "../../store/store.js";
-import { ButforError, messageOf, throwIfAborted } from "../../trajectory/errors.js";
+import { ButforError, messageOf } from "../../trajectory/errors.js";
 import { adviceFor, doubtsOf } from "../../trajectory/flags.js";
 import { digest } from "../../trajectory/hash.js";
 import { canonicalJson } from "../../trajectory/json.js";
+import { pause } from "../../trajectory/pause.js";
 import { evidenceFile, Folder, MANIFEST, type ReadEvidence } from "../folder/folder.js";
 import type { Failure, Manifest } from "../folder/format.js";
 import { isLabelled, logPathOf, standingOf } from "../folder/standing.js";
@@ -74,8 +74,7 @@ class Audit {
     let checksum = "";
     try {
       for (const [done, number] of numbers.sort((a, b) => a - b).entries()) {
-        await setImmediate();
-        throwIfAborted(this.#job.signal);
+        await pause(this.#job.signal);
         this.#job.emit({ type: "progress", activity: "Verifying", done, total: numbers.length });
         const read = this.#read(folder, number);
         if (!read) continue;

@@ -48,6 +48,12 @@ export function runView(store: Store, listing: RunListing, run: Run): RunView {
   };
 }
 
+export function shownCalls({ journal }: Store, run: Run, step: Step): StepView["calls"] {
+  return journal
+    .findCalls(run.task.key, step.calls)
+    .map(({ model, inputTokens, outputTokens, reply }) => ({ model, tokens: inputTokens + outputTokens, reply }));
+}
+
 /** A recording's prompts are stored, so it can be read without its system. Any other step shows its turn's view. */
 export async function stepView(
   store: Store,
@@ -57,9 +63,7 @@ export async function stepView(
 ): Promise<StepView> {
   checkIsWhole(run);
   const step = stepOf(run, index);
-  const calls = store.journal
-    .findCalls(run.task.key, step.calls)
-    .map(({ model, inputTokens, outputTokens, reply }) => ({ model, tokens: inputTokens + outputTokens, reply }));
+  const calls = shownCalls(store, run, step);
   const sent = step.calls[0] === undefined ? undefined : store.journal.findPrompt(run.task.key, step.calls[0]);
   try {
     return { saw: sent ?? (step.editable ? choiceAt(await restore(), index).view : []), problem: null, calls };

@@ -1,9 +1,10 @@
 import type { Engine } from "../../replay/engine.js";
-import { throwIfAborted } from "../../trajectory/errors.js";
+import { pause } from "../../trajectory/pause.js";
 import { type Packed, Packer } from "../pack.js";
 import { logFailures, runFailures } from "./dataset.js";
 import type { LogFiles } from "./logs.js";
 import type { Branch, RunView } from "./shapes.js";
+import { StepPacker } from "./step-packer.js";
 import { Views } from "./views.js";
 
 /** A label takes hundreds of replays. One of each outcome stands for its branch, beside those that were forked again. */
@@ -27,17 +28,18 @@ export async function takeSnapshot(engine: Engine, ids: readonly string[], files
   const packer = new Packer();
   const add = async (path: string, view: object): Promise<void> => {
     packer.add(path, view);
-    // Lets a signal be heard.
-    await new Promise(setImmediate);
-    throwIfAborted(engine.signal);
+    await pause(engine.signal);
   };
+  const steps = new StepPacker(engine.store, packer);
   const wanted = new Set(named);
   for (const id of wanted) {
     const run = engine.store.runs.load(id);
     const view = source.run(id);
     await add(`runs/${id}`, view);
-    for (const { step } of run.steps.slice(run.fork?.step))
-      await add(`runs/${id}/steps/${step}`, await source.step(run, step));
+    for (const step of run.steps.slice(run.fork?.step)) {
+      await steps.add(run, step, () => source.step(run, step.step));
+      await pause(engine.signal);
+    }
     if (run.fork) wanted.add(run.fork.parent);
     if (named.includes(id)) for (const example of examplesOf(view)) wanted.add(example);
   }
