@@ -75,7 +75,7 @@ function askerFor(job: Job, plan: Judging, log: BenchmarkLog, calls: Call[], jou
   const { model, temperature } = plan;
   return async (messages) => {
     const seed = deriveSeed(job.seed, "attribute", log.id, digest(messages));
-    // Prompts follow from the log, and those of a step-by-step search would grow with the square of its length.
+    // Prompts follow from the log, and those of step-by-step would grow with the square of its length.
     const caller = job.models.caller({ model, temperature, scope: log.id, seed, keepPrompts: false, journalOnly });
     const reply = await caller.text(messages);
     calls.push(...caller.calls.map(({ call }) => call));

@@ -24,7 +24,7 @@ const allAtOnce: Method = async (log, briefing, ask) => {
   return { status: named.agent === null || named.step === null ? "unreadable" : "predicted", ...named };
 };
 
-/** An unreadable reply ends the search, since going on would take it for a no. */
+/** An unreadable reply ends the method, since going on would take it for a no. */
 async function firstError(log: BenchmarkLog, briefing: Briefing, ask: Ask, steps: Iterable<number>): Promise<Verdict> {
   for (const step of steps) {
     const { value, reason } = readYesOrNo(await ask(stepPrompt(log, briefing, step)));

@@ -6,7 +6,7 @@ import type { Terminal } from "./terminal.js";
 export const EXIT = { done: 0, broke: 1, input: 2, found: 3, budget: 4, interrupted: 130 } as const;
 
 export const commonSchema = z.object({
-  json: flag("--json", "print one JSON document", toggle),
+  json: flag("--json", "print the result as JSON", toggle),
   ...modelChoiceSchema.shape,
   ...jobSchema.shape,
   yes: flag("-y, --yes", "start a large job without asking", toggle),

@@ -6,7 +6,7 @@ import { BadRecord, MAX_DEPTH, MB, quote, tooDeep } from "./records/record.js";
 const MAX_YAML_MB = 16;
 const MAX_ALIAS_USES = 10_000;
 
-export interface YamlDocument {
+export interface ParsedYaml {
   readonly document: Document;
   lineAt(offset: number): number;
   /** What the document holds now, with its aliases resolved. */
@@ -24,7 +24,7 @@ function runsOnIntoComment({ type, value, source = "", range }: Scalar, text: st
 }
 
 /** The documents that are not empty. Whatever YAML would silently change is refused, by line. */
-export function parseYaml(text: string, path: string): YamlDocument[] {
+export function parseYaml(text: string, path: string): ParsedYaml[] {
   if (text.length > MAX_YAML_MB * MB) {
     refuse(`${path} is over the limit of ${MAX_YAML_MB} MB for YAML. Save it as JSON.`);
   }
@@ -77,7 +77,7 @@ export function parseYaml(text: string, path: string): YamlDocument[] {
   });
 }
 
-export function parseOneYaml(text: string, path: string): YamlDocument | undefined {
+export function parseOneYaml(text: string, path: string): ParsedYaml | undefined {
   const [first, second] = parseYaml(text, path);
   if (!second) return first;
   const place = `${path}, line ${second.lineAt(second.document.range?.[0] ?? 0)}`;

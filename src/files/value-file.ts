@@ -4,6 +4,7 @@ import { type Json, jsonSchema } from "../trajectory/json.js";
 import { decodeText, withoutFence } from "./decode-text.js";
 import { parseJson } from "./parse-json.js";
 import { parseOneYaml } from "./parse-yaml.js";
+import { cannotRead } from "./records/file.js";
 
 export function parsed(what: string, parse: () => unknown): Json {
   let value: unknown;
@@ -22,7 +23,7 @@ export function readValueFile(path: string): Json {
   try {
     bytes = readFileSync(path);
   } catch (error) {
-    refuse(`Cannot read ${path}: ${messageOf(error)}. Check the path.`);
+    return cannotRead(path)(error as Error);
   }
   const text = withoutFence(decodeText(bytes, path, "YAML or JSON"));
   if (/\.json$/i.test(path)) return parsed(path, () => parseJson(text));

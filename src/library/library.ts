@@ -1,8 +1,10 @@
 // Each function loads its code when it is first called, so that a module which only defines a system starts quickly.
+
 import type { z } from "zod";
 import { scoreSchema } from "../attribution/options.js";
 import type { Workflow } from "../job/workflow.js";
 import { lintSchema } from "../logs/options.js";
+import type { Store } from "../store/store.js";
 import { parseInput } from "../trajectory/errors.js";
 import type { Task } from "../trajectory/task.js";
 import * as Options from "./options.js";
@@ -18,6 +20,11 @@ async function call<Request, Result>(
 
 function checked<Schema extends z.ZodObject>(name: string, schema: Schema, given: unknown): z.output<Schema> {
   return parseInput(schema.strict(), given, `An option of ${name}`) as z.output<Schema>;
+}
+
+async function inStore<T>(folder: string, work: (store: Store) => Promise<T>): Promise<T> {
+  const store = (await import("../store/store.js")).openStore(folder, { create: false });
+  return work(store).finally(store.close);
 }
 
 /** Runs a system on tasks, and stores each run. */
@@ -84,24 +91,13 @@ export async function loadTasks(options: Options.LoadTasksOptions): Promise<Task
 
 /** Removes runs, or the steps of replays that labels count. With `dryRun` it only says what it would remove. */
 export async function prune(options: Options.PruneOptions): Promise<Results.PruneResult> {
-  const {
-    store,
-    signal = new AbortController().signal,
-    ...request
-  } = checked("prune", Options.pruneCallSchema, options);
-  const [{ openStore }, { pruneStore }] = await Promise.all([import("../store/store.js"), import("../store/prune.js")]);
-  const opened = openStore(store, { create: false });
-  return pruneStore(opened, request, { signal, approve: async () => !request.dryRun }).finally(opened.close);
+  const { store, signal, ...request } = checked("prune", Options.pruneCallSchema, options);
+  const control = { signal: signal ?? new AbortController().signal, approve: async () => !request.dryRun };
+  return inStore(store, async (opened) => (await import("../store/prune.js")).pruneStore(opened, request, control));
 }
 
 /** A stored run with its steps and labels. */
 export async function readRun(options: Options.ReadRunOptions): Promise<Results.StoredRun> {
   const { store, run } = checked("readRun", Options.readRunSchema, options);
-  const [{ openStore }, { showRun }] = await Promise.all([import("../store/store.js"), import("../runs/inspect.js")]);
-  const opened = openStore(store, { create: false });
-  try {
-    return showRun(opened, run);
-  } finally {
-    opened.close();
-  }
+  return inStore(store, async (opened) => (await import("../runs/inspect.js")).showRun(opened, run));
 }

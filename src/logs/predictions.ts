@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { OutputKind } from "../files/output-file.js";
 import { jsonIn } from "../files/parse-json.js";
 import { usageSchema } from "../trajectory/usage.js";
+import { lines } from "../trajectory/words.js";
 import { agentIn, LABELS, labelled, plainText, reasonIn, stepIn, valuesAfter } from "./answer-lines.js";
 
 export interface Prediction {
@@ -106,16 +107,14 @@ export function formatPredictions(
   provenance: Provenance,
 ): string {
   const blocks = predictions.map(({ file, agent, step, reason, note }) =>
-    [
+    lines(
       `Prediction for ${file}:`,
       agent !== null && `Agent Name: ${inert(agent)}`,
       step !== null && `Step Number: ${step}`,
-      note && `Note: ${inert(note)}`,
-      reason && `Reason for Mistake: ${inert(reason)}`,
+      note !== undefined && `Note: ${inert(note)}`,
+      reason !== "" && `Reason for Mistake: ${inert(reason)}`,
       `\n${SEPARATOR}\n`,
-    ]
-      .filter(Boolean)
-      .join("\n"),
+    ),
   );
   return [`${PROVENANCE_MARK}${JSON.stringify(provenance)}\n`, ...blocks].join("\n");
 }

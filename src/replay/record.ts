@@ -58,7 +58,7 @@ export const currentKey = (lastRemake: string): string => `current ${lastRemake}
 
 /**
  * The id under which a run is, or is to be made. A stored one is passed over if `isCurrent` says so, or if it met a
- * passing fault or a spoiled reply, to which an older release gave an outcome.
+ * passing outage or a spoiled reply, to which an older release gave an outcome.
  */
 async function standingId(engine: Engine, first: string, isCurrent: (run: Run) => Promise<boolean>): Promise<string> {
   for (let id = first; ; id = successorOf(id)) {

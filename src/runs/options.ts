@@ -18,7 +18,7 @@ const taskListSchema = z
   .min(1)
   .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, "two tasks have the same id");
 
-/** A union would not say which task is at fault. */
+/** A union would not say which task is wrong. */
 const tasksSchema = z.custom<string | readonly z.input<typeof taskSchema>[]>().transform((value, context) => {
   if (typeof value === "string" || "first" in Object(value)) return value as string | TaskPack;
   const { data, error } = taskListSchema.safeParse(value);

@@ -13,6 +13,7 @@ import { groupBy } from "../trajectory/collections.js";
 import type { Outcome, Run } from "../trajectory/run.js";
 import type { Settings } from "../trajectory/settings.js";
 import { scaleUsage, type Usage } from "../trajectory/usage.js";
+import { present } from "../trajectory/words.js";
 import { type Source, sourcesOf } from "./dataset-sources.js";
 import { givenTask, type Surroundings, substitutionsOf, taskOfLog } from "./log-task.js";
 import { recordedCourse } from "./recorded-course.js";
@@ -101,13 +102,13 @@ function warningsOf({ logs, tasks, systems }: ImportRequest, sources: ReadonlyMa
   const strangers = tasks ? logs.filter((log) => !givenTask(log, tasks)) : [];
   const loose = logs.find(({ path }) => !sources.has(path ?? ""));
   const mute = systems.find((system) => !system.driver().read);
-  return [
+  return present([
     strangers.length > 0 &&
       `No task that was given has the question and answer of ${strangers.length} of the logs, such as ${strangers[0]?.file}.`,
     loose &&
       mute &&
       `${mute.name} defines no \`logs\`, so it rebuilds only those inside a dataset that it made, and ${loose.file} is in none.`,
-  ].filter((warning) => typeof warning === "string");
+  ]);
 }
 
 /** Stores each log as it was read, and as a run where it can be rebuilt. Only a judge, as the scorer, costs anything. */

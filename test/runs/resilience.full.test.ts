@@ -54,7 +54,7 @@ describe("a job over HTTP", () => {
   afterAll(() => server.close());
 
   it("gives the same labels when 30% of calls fail", async () => {
-    const flaky = await endpointFor({ faultRate: 0.3 });
+    const flaky = await endpointFor({ outageRate: 0.3 });
     const { store, json } = cliWithStore();
     await json(...recording(server.url));
     const options = { store, findSystem, concurrency: 32, retrySeconds: 0.001, timeoutSeconds: 1 };
@@ -62,7 +62,7 @@ describe("a job over HTTP", () => {
       label(job, { runs: [failed], search: "earliest", baseUrl: flaky.url }),
     );
     expect({ labels: withoutAddresses(labels), errors }).toEqual({ labels: clean.labels, errors: 0 });
-    for (const count of Object.values(flaky.stats().faults)) expect(count).toBeGreaterThan(0);
+    for (const count of Object.values(flaky.stats().outages)) expect(count).toBeGreaterThan(0);
   });
 
   it(`loses no run and repeats only calls in flight when it is killed ${KILLS} times`, async () => {

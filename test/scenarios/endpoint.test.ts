@@ -3,7 +3,7 @@ import { magenticOne } from "butfor/systems";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { factsPrompt } from "../../systems/magentic-one/prompts.js";
 import { testEngine } from "../support/engine.js";
-import { FAULTS, type SimEndpointOptions, startSimEndpoint } from "../support/sim-endpoint.js";
+import { OUTAGES, type SimEndpointOptions, startSimEndpoint } from "../support/sim-endpoint.js";
 import { slipsOf } from "../support/slips.js";
 
 const [task] = scenarioTasks("word");
@@ -47,11 +47,11 @@ describe("the simulated endpoint", () => {
     ]);
   });
 
-  it("inflicts every kind of fault, on the same requests in any order", async () => {
+  it("inflicts every kind of outage, on the same requests in any order", async () => {
     const seeds = Array.from({ length: 60 }, (_, seed) => seed);
     const outcomes = [];
     for (const order of [seeds, seeds.toReversed()]) {
-      const { post, stats } = await serve({ faultRate: 0.6, hangMs: 20 });
+      const { post, stats } = await serve({ outageRate: 0.6, hangMs: 20 });
       const attempt = async (seed: number) => {
         const response = await post({ seed });
         await response.json();
@@ -59,7 +59,7 @@ describe("the simulated endpoint", () => {
       };
       const results = await Promise.all(order.map(async (seed) => [seed, await attempt(seed).catch(() => "broken")]));
       outcomes.push(Object.fromEntries(results));
-      expect(FAULTS.filter((fault) => stats().faults[fault] === 0)).toEqual([]);
+      expect(OUTAGES.filter((outage) => stats().outages[outage] === 0)).toEqual([]);
     }
     expect(outcomes[1]).toEqual(outcomes[0]);
     expect(new Set(Object.values(outcomes[0]))).toEqual(new Set([200, 429, 500, 503, "broken"]));

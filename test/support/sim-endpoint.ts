@@ -9,18 +9,18 @@ import type { SimulatedModelOptions } from "../../scenarios/sim/settings.js";
 import { messageOf } from "../../src/trajectory/errors.js";
 import { deriveSeed, digest } from "../../src/trajectory/hash.js";
 
-export const FAULTS = ["429", "500", "503", "hang", "drop", "cut"] as const;
-export type Fault = (typeof FAULTS)[number];
+export const OUTAGES = ["429", "500", "503", "hang", "drop", "cut"] as const;
+export type Outage = (typeof OUTAGES)[number];
 
 /** Settings in a request's model name, as in `sim:slip=0.2`, override `slipRate` and `criticMissRate`. */
 export interface SimEndpointOptions extends Omit<SimulatedModelOptions, "temperature"> {
   /** By default, any free one. */
   port?: number;
   latencyMs?: number;
-  /** The share of requests that meet a fault. Which ones depends on `faultSeed`, the request and its attempt. */
-  faultRate?: number;
-  faults?: readonly Fault[];
-  faultSeed?: number;
+  /** The share of requests that meet an outage. Which ones depends on `outageSeed`, the request and its attempt. */
+  outageRate?: number;
+  outages?: readonly Outage[];
+  outageSeed?: number;
   /** A hung request is dropped after this long. By default it hangs until the client gives up. */
   hangMs?: number;
   /** Replies in place of the simulated model. */
@@ -32,7 +32,7 @@ export interface SimEndpointStats {
   answered: number;
   /** Answers to a request and seed that had been answered before: calls paid for twice. */
   repeats: number;
-  faults: Record<Fault, number>;
+  outages: Record<Outage, number>;
   /** Summed over requests. With n calls allowed in flight, the endpoint was busy for `busyMs / (n * spanMs)`. */
   busyMs: number;
   /** From the first request's arrival to the last one's end. */
@@ -65,12 +65,12 @@ function send(response: ServerResponse, status: number, body: unknown): void {
 const sendError = (response: ServerResponse, status: number, message: string): void =>
   send(response, status, { error: { message, type: status < 500 ? "invalid_request_error" : "server_error" } });
 
-function inflict(fault: Fault, response: ServerResponse, hangMs: number | undefined): void {
-  if (fault === "drop") response.destroy();
-  else if (fault === "cut") {
+function inflict(outage: Outage, response: ServerResponse, hangMs: number | undefined): void {
+  if (outage === "drop") response.destroy();
+  else if (outage === "cut") {
     response.writeHead(200, { "content-type": "application/json", "content-length": 400 });
     response.write('{"choices":[{"message":{"role":"assistant","content":"The', () => response.destroy());
-  } else if (fault !== "hang") sendError(response, Number(fault), "The server is busy. Try again.");
+  } else if (outage !== "hang") sendError(response, Number(outage), "The server is busy. Try again.");
   else if (hangMs !== undefined) setTimeout(() => response.destroy(), hangMs).unref();
 }
 
@@ -98,8 +98,8 @@ async function complete(request: ChatRequest, options: SimEndpointOptions) {
 
 /** Serves the simulated model on loopback as an OpenAI-compatible endpoint, under any model name. */
 export async function startSimEndpoint(options: SimEndpointOptions = {}): Promise<SimEndpoint> {
-  const { port = 0, latencyMs = 0, faultRate = 0, faults = FAULTS, faultSeed = 0 } = options;
-  const noFaults = Object.fromEntries(FAULTS.map((fault) => [fault, 0])) as Record<Fault, number>;
+  const { port = 0, latencyMs = 0, outageRate = 0, outages = OUTAGES, outageSeed = 0 } = options;
+  const noOutages = Object.fromEntries(OUTAGES.map((outage) => [outage, 0])) as Record<Outage, number>;
   const stats = {
     requests: 0,
     answered: 0,
@@ -108,7 +108,7 @@ export async function startSimEndpoint(options: SimEndpointOptions = {}): Promis
     spanMs: 0,
     inFlight: 0,
     peakInFlight: 0,
-    faults: noFaults,
+    outages: noOutages,
   };
   const history = new Map<string, { attempts: number; answered: boolean }>();
   let firstArrival: number | undefined;
@@ -131,12 +131,12 @@ export async function startSimEndpoint(options: SimEndpointOptions = {}): Promis
     const key = digest(request);
     const past = history.get(key) ?? { attempts: 0, answered: false };
     history.set(key, past);
-    const draw = deriveSeed(faultSeed, key, past.attempts++);
-    const fault = draw / 2 ** 48 < faultRate ? faults[draw % faults.length] : undefined;
+    const draw = deriveSeed(outageSeed, key, past.attempts++);
+    const outage = draw / 2 ** 48 < outageRate ? outages[draw % outages.length] : undefined;
     if (latencyMs > 0) await sleep(latencyMs);
-    if (fault) {
-      stats.faults[fault] += 1;
-      return inflict(fault, response, options.hangMs);
+    if (outage) {
+      stats.outages[outage] += 1;
+      return inflict(outage, response, options.hangMs);
     }
     const completion = await complete(request, options);
     stats.answered += 1;

@@ -2,7 +2,7 @@ import type { Attributed } from "../../attribution/attribute.js";
 import { OWN_METHOD } from "../../attribution/names.js";
 import type { Provenance } from "../../logs/predictions.js";
 import { modelName } from "../../trajectory/model-name.js";
-import { count } from "../../trajectory/words.js";
+import { count, lines } from "../../trajectory/words.js";
 import { spentText, table } from "./format.js";
 
 export function judgeText({ method, model, gold, reason }: Provenance): string {
@@ -20,20 +20,17 @@ export function attributionText(result: Attributed, output: string | undefined, 
     note ?? reason,
   ]);
   const cleared = predictions.filter(({ status }) => status === "none").length;
-  const remarks = [
-    cleared > 0 && `The judge found no error in ${count(cleared, "log")}.`,
-    provenance.unreadable > 0 && `Its reply could not be read for ${count(provenance.unreadable, "log")}.`,
-    provenance.trimmed > 0 && `It saw only part of ${count(provenance.trimmed, "log")}, for want of context.`,
-    errors > 0 && `${count(errors, "log")} ended in an error, and the same command tries again.`,
-  ];
   const written =
     result.output === null
       ? `${output} holds more predictions than these, and is left as it was. Another -o takes these at no cost.`
       : `Wrote ${output}.`;
-  return [
+  return lines(
     `${table(["file", "agent", "step", "reason"], rows, width)}\n`,
     `Judged ${predictions.length - errors} of ${count(logs, "log")}: ${judgeText(provenance)}.`,
-    ...remarks.filter(Boolean),
+    cleared > 0 && `The judge found no error in ${count(cleared, "log")}.`,
+    provenance.unreadable > 0 && `Its reply could not be read for ${count(provenance.unreadable, "log")}.`,
+    provenance.trimmed > 0 && `It saw only part of ${count(provenance.trimmed, "log")}, for want of context.`,
+    errors > 0 && `${count(errors, "log")} ended in an error, and the same command tries again.`,
     `${written} ${spentText(result, "prediction")}`,
-  ].join("\n");
+  );
 }

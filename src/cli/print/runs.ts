@@ -2,7 +2,7 @@ import type { ShownRun, ShownStep, StepDetail } from "../../runs/inspect.js";
 import type { RunSummary } from "../../runs/summary.js";
 import { speakerOf } from "../../trajectory/log.js";
 import { modelName } from "../../trajectory/model-name.js";
-import { count } from "../../trajectory/words.js";
+import { count, lines } from "../../trajectory/words.js";
 import { clip, indent, table } from "./format.js";
 
 export function runTable(runs: readonly RunSummary[], width: number): string {
@@ -17,12 +17,12 @@ export function runTable(runs: readonly RunSummary[], width: number): string {
   ]);
   const flags = [...new Set(runs.flatMap((run) => run.flags))];
   const errors = [...new Set(runs.filter((run) => run.outcome === "error").map((run) => run.stop))];
-  return [
+  return lines(
     table(["run", "system", "task", "model", "outcome", "steps", "answer"], rows, width),
-    ...(flags.length > 0 ? [`* flagged: ${flags.join(", ")}`] : []),
-    ...errors.slice(0, 3).map((cause) => `error: ${cause}`),
-    ...(errors.length > 3 ? [`For ${count(errors.length - 3, "other error")}, see butfor show RUN.`] : []),
-  ].join("\n");
+    flags.length > 0 && `* flagged: ${flags.join(", ")}`,
+    errors.slice(0, 3).map((cause) => `error: ${cause}`),
+    errors.length > 3 && `For ${count(errors.length - 3, "other error")}, see butfor show RUN.`,
+  );
 }
 
 export function outcomeCounts(runs: readonly RunSummary[]): string {
@@ -47,12 +47,10 @@ export function runText(run: ShownRun, width: number): string {
     step.editable ? "yes" : "no",
     gist(step),
   ]);
-  return [
+  return lines(
     `Run ${run.id}: ${run.system} on task ${run.task}, with ${modelName(run.model)}`,
-    ...(run.fork ? [`A replay of ${run.fork.parent} from step ${run.fork.step}`] : []),
-    ...(run.substitutions
-      ? ["Rebuilt from a log. Substituted:", ...run.substitutions.map((item) => `  - ${item}`)]
-      : []),
+    run.fork && `A replay of ${run.fork.parent} from step ${run.fork.step}`,
+    run.substitutions && ["Rebuilt from a log. Substituted:", ...run.substitutions.map((item) => `  - ${item}`)],
     `Question: ${run.question}`,
     "",
     table(["step", "agent", "turn", "editable", "what happened"], rows, width),
@@ -60,8 +58,8 @@ export function runText(run: ShownRun, width: number): string {
     `Outcome: ${run.outcome} (${run.stop})`,
     `Answer:  ${run.answer ?? "none"}`,
     `Gold:    ${run.gold}`,
-    ...(run.flags.length > 0 ? [`Flags:   ${run.flags.join(", ")}`] : []),
-  ].join("\n");
+    run.flags.length > 0 && `Flags:   ${run.flags.join(", ")}`,
+  );
 }
 
 export function stepText(step: StepDetail): string {
@@ -69,17 +67,15 @@ export function stepText(step: StepDetail): string {
     `Call ${index + 1} to ${modelName(call.model)}, ${count(call.inputTokens + call.outputTokens, "token")}`,
     ...call.sent.map((message) => indent(`[${message.role}]\n${indent(message.content)}`)),
     indent(`[reply]\n${indent(call.reply)}`),
-    ...(call.flags.length > 0 ? [indent(`Flags: ${call.flags.join(", ")}`)] : []),
+    call.flags.length > 0 && indent(`Flags: ${call.flags.join(", ")}`),
     "",
   ]);
   const action = step.invalid === undefined ? JSON.stringify(step.action, null, 2) : `none: ${step.invalid}`;
-  return [
+  return lines(
     `Step ${step.step} of run ${step.run}: ${step.agent}, ${step.turn}${step.editable ? "" : " (not editable)"}`,
     "",
-    ...calls,
-    ...(step.editable ? ["Action", indent(action), ""] : []),
-    ...step.log.map((entry) => `Printed by ${speakerOf(entry)}\n${indent(entry.content)}\n`),
-  ]
-    .join("\n")
-    .trimEnd();
+    calls,
+    step.editable && ["Action", indent(action), ""],
+    step.log.map((entry) => `Printed by ${speakerOf(entry)}\n${indent(entry.content)}\n`),
+  ).trimEnd();
 }

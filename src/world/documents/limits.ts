@@ -19,7 +19,7 @@ export const LIMITS = {
 export const megabytes = (bytes: number): string => `${bytes / MB} MB`;
 export const count = (number: number): string => number.toLocaleString("en-US");
 
-/** The content is at fault, not the reader. The message follows "… cannot be read: ". */
+/** The content is to blame, not the reader. The message follows "… cannot be read: ". */
 export class Unreadable extends Error {
   override readonly name = "Unreadable";
 }
