@@ -7,6 +7,9 @@ import { relay } from "../support/relay.js";
 import { scratchFolder } from "../support/scratch.js";
 import { generateRelay, readJson, relayJob, relayRequest, relayScript, relayTasks } from "./support.js";
 
+/** A flagged step is never settled, so its arms run to the limit. */
+const labelling = { maxSamples: 40 };
+
 it("exports no label that a flag could explain, by either rule, and says what to change", async () => {
   const { systems, settings } = relayRequest("");
   const work = async (job) => {
@@ -44,7 +47,7 @@ it.each([
   const system = { ...relay, turns: { ...relay.turns, pass: { ...relay.turns.pass, apply } } };
   const [recorded, sound] = [["figure=40 recorded", "figure=41 recorded"], relayScript(0)];
   const script = (prompt: string, seed: number) => recorded.shift() ?? sound(prompt, seed);
-  const fields = { systems: [{ system, options: { legs: 2 } }], tasks: relayTasks(1), repeat: 1, count: 1 };
+  const fields = { systems: [{ system, options: { legs: 2 } }], tasks: relayTasks(1), repeat: 1, count: 1, labelling };
   expect(await generateRelay(scratchFolder(), fields, { system, script })).toMatchObject(expected);
 });
 
@@ -58,7 +61,7 @@ it("blames no agent for a wrong guess at what an unreadable document held", asyn
   const [recorded, sound] = [["figure=42 unread", "figure=41 guessed"], relayScript(0)];
   const script = (prompt: string, seed: number) =>
     recorded.shift() ?? (prompt.endsWith("figure=42 unread") && seed % 2 ? "figure=41 guessed" : sound(prompt, seed));
-  const fields = { systems: [{ system, options: { legs: 2 } }], tasks: relayTasks(1), repeat: 1, count: 1 };
+  const fields = { systems: [{ system, options: { legs: 2 } }], tasks: relayTasks(1), repeat: 1, count: 1, labelling };
   const output = scratchFolder();
   expect(await generateRelay(output, fields, { system, script })).toMatchObject({
     written: 0,

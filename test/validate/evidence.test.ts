@@ -27,16 +27,24 @@ describe("refuting an annotation", () => {
     expect(corrections).toEqual([]);
   });
 
-  it("takes more than such a model's lost guess inside the log", async () => {
+  /** The last runner is right one time in so many, whatever it is told. A plain label of the run follows the validation. */
+  async function withLastRunner(odds: number, blamed, rows = []) {
     const run = (prompt, seed) =>
-      isAnchor(prompt) ? passOn(prompt, seed) : say(prompt, seed, legOf(prompt) === 2 && oneIn(10, seed) ? 42 : 41);
-    const { validation, corrections } = await bench(cast({ run }).model).check(logOf(SLIP, ["Runner1", 3]), {
-      rows: [
-        ["Runner2", 5],
-        ["Runner1", 5],
-      ],
-    });
-    expect(validation.earliest).toMatchObject({ step: 5, kind: "slip", certified: false });
+      isAnchor(prompt) ? passOn(prompt, seed) : say(prompt, seed, legOf(prompt) === 2 && oneIn(odds, seed) ? 42 : 41);
+    const { check, inJob } = bench(cast({ run }).model);
+    const { validation, corrections } = await check(logOf(SLIP, blamed), { rows });
+    const { labels } = await inJob((job) => label(job, { runs: [validation.run] }));
+    expect(labels[0]).toMatchObject({ earliest: { step: 4 }, kind: "slip", complete: true });
+    return { validation, corrections, plain: labels[0] };
+  }
+
+  it("takes more than such a model's lost guess inside the log, which no plain label certifies either", async () => {
+    const rows = [
+      ["Runner2", 5],
+      ["Runner1", 5],
+    ];
+    const { validation, corrections, plain } = await withLastRunner(10, ["Runner1", 3], rows);
+    expect(validation.earliest).toMatchObject({ step: 5, runStep: 4, kind: "slip", certified: false });
     const why = expect.stringContaining("guesses");
     expect(validation.annotations).toMatchObject([
       { verdict: "undecided", why },
@@ -44,20 +52,13 @@ describe("refuting an annotation", () => {
       { verdict: "undecided", why },
     ]);
     expect(corrections).toEqual([]);
+    expect(plain).toMatchObject({ certified: false, open: [why] });
   });
 
-  it.each([
-    [10, false],
-    [1, true],
-  ])("and a plain label agree on a model that is right one time in %i", async (odds, certified) => {
-    const run = (prompt, seed) =>
-      isAnchor(prompt) ? passOn(prompt, seed) : say(prompt, seed, legOf(prompt) === 2 && oneIn(odds, seed) ? 42 : 41);
-    const { check, inJob } = bench(cast({ run }).model);
-    const { validation } = await check(logOf(SLIP, ["Runner2", 5]));
-    const { labels } = await inJob((job) => label(job, { runs: [validation.run] }));
-    expect(validation.earliest).toMatchObject({ runStep: 4, certified });
-    expect(labels[0]).toMatchObject({ earliest: { step: 4 }, kind: "slip", certified, complete: true });
-    expect(labels[0].open).toEqual(certified ? [] : [expect.stringContaining("guesses")]);
+  it("and a plain label both certify the slip of a model that is always right", async () => {
+    const { validation, plain } = await withLastRunner(1, ["Runner2", 5]);
+    expect(validation.earliest).toMatchObject({ runStep: 4, certified: true });
+    expect(plain).toMatchObject({ certified: true, open: [] });
   });
 
   it("is done by a slip of a team that succeeds half the time", async () => {

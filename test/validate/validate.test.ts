@@ -147,6 +147,8 @@ describe("a world that is not the log's", () => {
       }),
     ],
   });
+  /** Flagged replays settle nothing, so their arms run to the limit. */
+  const request = { maxSamples: 40 };
   const outcome = async (...args: Parameters<ReturnType<typeof bench>["check"]>) => {
     const { validation, cost } = await bench().check(...args);
     return { ...validation.annotations[0], calls: cost.modelCalls };
@@ -164,7 +166,7 @@ describe("a world that is not the log's", () => {
       verdict: "confirmed",
     });
     // The web's absence lost this run, which is no error of the team's.
-    expect(await outcome(logOf(browsed(404), ["Runner0", 1]), { source: tasksWith() })).toMatchObject({
+    expect(await outcome(logOf(browsed(404), ["Runner0", 1]), { source: tasksWith(), request })).toMatchObject({
       verdict: "undecided",
       why: expect.stringContaining("missing-web"),
     });
@@ -204,12 +206,8 @@ describe("a world that is not the log's", () => {
     const { model } = cast({ fix: `Open ${url.replace("http:", "https:")}`, run });
     const web = flag === "missing-web" ? "offline" : "live";
     const source = { settings: { ...settings, world: { ...settings.world, web } } };
-    const { validation } = await bench(model).check(
-      logOf(["figure=41"], ["Runner0", 1, "It should have looked it up."]),
-      {
-        source,
-      },
-    );
+    const log = logOf(["figure=41"], ["Runner0", 1, "It should have looked it up."]);
+    const { validation } = await bench(model).check(log, { source, request });
     expect(validation.annotations).toMatchObject([{ verdict: "undecided", why: expect.stringContaining(flag) }]);
   });
 
