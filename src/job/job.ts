@@ -130,6 +130,7 @@ export async function withJob<T>(options: JobOptions, work: (job: Job) => Promis
     const claim: Claim = (key, work) => store.claims.hold(key, { signal, emit }, work);
     const models = createModels({ ...rest, journal: store.journal, claim, concurrency, signal, emit });
     const worlds = createWorlds({ store: store.contents, models, signal, emit });
+    worlds.secrets.push(store.database.path);
     try {
       const job: Job = {
         store,

@@ -8,6 +8,7 @@ import { refuse } from "../trajectory/errors.js";
 import type { Emit } from "../trajectory/events.js";
 import { type ModelRef, UNNAMED_MODEL } from "../trajectory/settings.js";
 import type { Scorer, Task } from "../trajectory/task.js";
+import type { Worlds } from "../world/contracts.js";
 import type { TaskChoice } from "./options.js";
 
 /** The one scorer for every task, if the user names one. A module is loaded now, so that a broken one costs nothing. */
@@ -23,10 +24,8 @@ export async function chosenScorer(
   return scorer;
 }
 
-async function checkIsHidden(tasks: string, teams: readonly Team[]): Promise<void> {
-  const programs = teams.flatMap(({ system }) => system.program ?? []);
-  if (programs.length === 0) return;
-  const shown = (await findSource(tasks)).files.find((file) => programs.some((program) => program.shows(file)));
+function checkIsHidden(files: readonly string[], teams: readonly Team[]): void {
+  const shown = files.find((file) => teams.some(({ system }) => system.program?.shows(file)));
   if (shown)
     refuse(
       `The program would see the task file ${shown}. Keep it out of its command, "files" and "mounts", or move it.`,
@@ -34,7 +33,7 @@ async function checkIsHidden(tasks: string, teams: readonly Team[]): Promise<voi
 }
 
 export async function chooseTasks(
-  { seed, emit }: { seed: number; emit?: Emit | undefined },
+  { seed, emit, worlds }: { seed: number; emit?: Emit | undefined; worlds?: Worlds },
   choice: TaskChoice,
   team: ModelRef | undefined,
   teams: readonly Team[] = [],
@@ -46,7 +45,9 @@ export async function chooseTasks(
   const scorer: Scorer | undefined = checked ? { name: "check" } : chosen;
   if (typeof tasks === "string") {
     const loaded = await loadTasks(tasks, { scorer, passMark, attachments, limit, emit });
-    await checkIsHidden(tasks, teams);
+    const { files } = await findSource(tasks);
+    checkIsHidden(files, teams);
+    for (const file of files) worlds?.secrets.push(file);
     return loaded;
   }
   const listed = Array.isArray(tasks) ? tasks.slice(0, limit) : tasks.first({ count: limit, seed });

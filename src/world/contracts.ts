@@ -50,6 +50,8 @@ export class NotFrozen extends Error {
 
 /** All the worlds of one job. */
 export interface Worlds {
+  /** The files that hold gold answers. Add them before a sandbox is opened, which must then show none of them. */
+  readonly secrets: string[];
   /** Checks that the settings can work here, or throws an `input` error. Returns `Assignment.environment`. */
   prepare(settings: WorldSettings): Promise<string>;
   /** Called for every step, so it is cheap. */

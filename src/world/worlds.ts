@@ -27,6 +27,7 @@ export function createWorlds(options: WorldsOptions): Worlds {
   const closing = new AbortController();
   const signal = AbortSignal.any([options.signal, closing.signal]);
   setMaxListeners(0, signal);
+  const secrets: string[] = [];
   const webs = new Map<string, Promise<Web>>();
   const sandboxes = new Map<string, Promise<Sandbox>>();
   const kept = new Map<string, Promise<{ close(): Promise<void> }>>();
@@ -36,7 +37,7 @@ export function createWorlds(options: WorldsOptions): Worlds {
 
   async function openSandbox(name: WorldSettings["sandbox"]): Promise<Sandbox> {
     if (name === "host") options.emit({ type: "warning", message: HOST_WARNING });
-    const sandbox = name === "embedded" ? createEmbeddedSandbox() : await createNativeSandbox(name);
+    const sandbox = name === "embedded" ? createEmbeddedSandbox() : await createNativeSandbox(name, secrets);
     return {
       ...sandbox,
       execute(job) {
@@ -59,6 +60,7 @@ export function createWorlds(options: WorldsOptions): Worlds {
   };
 
   return {
+    secrets,
     async prepare(settings) {
       await (await services.web(settings)).prepare();
       return describeEnvironment(await services.sandbox(settings), settings);

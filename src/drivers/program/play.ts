@@ -2,13 +2,12 @@ import { join } from "node:path";
 import type { Ending, Played } from "../../replay/driver.js";
 import { errorOf } from "../../replay/outcome.js";
 import type { Setup } from "../../replay/step.js";
-import { refuse } from "../../trajectory/errors.js";
 import { adviceFor } from "../../trajectory/flags.js";
 import type { Tree } from "../../world/sandbox/sandbox.js";
 import { flagsInOutput } from "../../world/sandbox/signs.js";
 import { embedderOf } from "./ask.js";
 import { checked, commandOf, endOf, isAbnormal, lastLine, printed, readAnswer, treeOf } from "./ending.js";
-import { type Bundle, lackedFiles, SOURCE } from "./files.js";
+import { type Bundle, lackedFiles } from "./files.js";
 import type { Program } from "./load.js";
 import { createProxy, GAVE_UP } from "./proxy.js";
 import type { Cell } from "./sandbox/cells.js";
@@ -23,18 +22,6 @@ import type { Reply } from "./wire/request.js";
 const MAX_ARGUMENT_BYTES = 128_000;
 const FIXED_PATH = /\/butfor(?=\/(work|home|tmp|outside)\b)/g;
 const QUESTION_FILE = ".question";
-
-/** The task file is known by what it holds, whatever it is called and however the tasks came. */
-function checkHidesGold({ files }: Program, { question, gold }: Setup["task"]): void {
-  const longestPlain = (text: string): string =>
-    text.split(/[^\w ]+/).reduce((longest, part) => (part.length > longest.length ? part : longest), "");
-  const [asked, answer] = [question, gold].map((text) => longestPlain(text).trim()) as [string, string];
-  if (asked.length < 8 || gold === "") return;
-  for (const [path, content] of files) {
-    if (SOURCE.test(path) || !content.includes(asked) || !content.includes(answer)) continue;
-    refuse(`${path} holds a task's question and its gold answer, so the program must not get it. Leave it out.`);
-  }
-}
 
 function filesOf(program: Program, { engine, task }: Setup): Tree {
   const files = treeOf(program).set(join("work", QUESTION_FILE), Buffer.from(task.question));
@@ -145,8 +132,8 @@ async function perform(setup: Setup, program: Program, stage: Stage, cell: Cell,
 
 /** Runs the program from its start: live, or at first by a script. */
 export async function play(setup: Setup, program: Program, script?: Script): Promise<Played> {
-  if (!script) checkHidesGold(program, setup.task);
   const stage = await stageFor(setup, program);
+  stage.checkHidesGold(setup.task);
   const cell = await stage.cells.take();
   try {
     return await perform(setup, program, stage, cell, script);

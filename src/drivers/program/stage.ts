@@ -6,10 +6,12 @@ import type { Setup } from "../../replay/step.js";
 import { refuse } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import { createFreezer, type Freeze } from "../../world/freezer.js";
+import { checkHides } from "../../world/sandbox/native/bubblewrap.js";
 import { makeFolder, removeFolder } from "../../world/sandbox/native/folder.js";
 import { findOnPath, isWithin } from "../../world/sandbox/native/path.js";
 import { type Authority, createAuthority } from "./certificates.js";
 import { type Bundle, placeOf } from "./files.js";
+import { checkHidesGold, dataIn } from "./gold.js";
 import type { Program } from "./load.js";
 import { type Cells, freshCells, warmCells } from "./sandbox/cells.js";
 import { HOST_ADVICE, type Site, shownPaths } from "./sandbox/launch.js";
@@ -24,6 +26,7 @@ export interface Stage {
   authority: Authority;
   freeze: Freeze;
   redact: Redactor;
+  checkHidesGold(task: Setup["task"]): void;
   close(): Promise<void>;
 }
 
@@ -76,9 +79,10 @@ async function openStage({ engine, settings: { world } }: Setup, program: Progra
     program.check && installationOf(program.check),
     createAuthority(),
   ]);
-  const store = resolve(engine.store.database.path);
-  const open = shownPaths({ installation, mounts }).find((path) => path.startsWith("/") && isWithin(store, path));
-  if (bwrap && open) refuse(`The program would see ${open}, which holds the store. Keep the store elsewhere.`);
+  const checks = (spec.check?.files ?? []).map((name) => resolve(folder, name));
+  if (bwrap) checkHides(shownPaths({ installation, mounts }), [...engine.worlds.secrets, ...checks]);
+  const readable = [...program.files, ...dataIn([...installation.modules, ...installation.copies, ...mounts])];
+  const hidden = new Set<string>();
 
   const shared = await makeFolder();
   await writeFile(join(shared, "ca.pem"), authority.pem);
@@ -111,6 +115,10 @@ async function openStage({ engine, settings: { world } }: Setup, program: Progra
     authority,
     freeze: createFreezer(engine.store.contents),
     redact: createRedactor(passedKeys(program)),
+    checkHidesGold(task) {
+      if (!hidden.has(task.key)) checkHidesGold(readable, task);
+      hidden.add(task.key);
+    },
     close: () => cells.close().finally(() => removeFolder(shared)),
   };
 }

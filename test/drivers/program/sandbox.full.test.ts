@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -8,7 +9,7 @@ import { createAuthority } from "../../../src/drivers/program/certificates.js";
 import { spawnButfor } from "../../support/cli.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { reply, startSite } from "../../world/web/site.js";
-import { lacksSandbox, lastOf, project, running, shellModel } from "./support.js";
+import { lacksSandbox, lastOf, PYTHON, project, running, shellModel, TASK, writeFiles } from "./support.js";
 
 const FETCH = `
 import urllib.request, urllib.error
@@ -70,6 +71,65 @@ echo $(pwd) $(stat -c %Y team.py) $(python3 -c 'import random, tempfile; print(h
     const run = await record();
     expect(run.answer).toBe("42 locked [key] 16");
     expect(JSON.stringify(run)).not.toContain("found-0123456789");
+  });
+
+  describe("with gold answers in the program's Python environment", () => {
+    const tasks = JSON.stringify({ ...TASK, id: "any" });
+
+    /** `kit` is installed in place, and `built` from a folder. */
+    async function installed() {
+      const home = scratchFolder();
+      execFileSync(PYTHON, ["-m", "venv", "--without-pip", join(home, "env")]);
+      const site = join("env/lib", readdirSync(join(home, "env/lib"))[0], "site-packages");
+      writeFiles(home, {
+        "project/kit/__init__.py": "",
+        [`${site}/kit.pth`]: join(home, "project"),
+        [`${site}/built-1.dist-info/direct_url.json`]: "{}",
+        [`${site}/built-1.dist-info/RECORD`]: "built/__init__.py,,\n../../../bin/built,,\n",
+      });
+      const spec = { command: [join(home, "env/bin/python"), "team.py", "{question}"] };
+      const at = (path: string) => join(home, path.replace("SITE", site));
+      const put = (path: string) => writeFiles("/", { [at(path)]: tasks });
+      return { at, put, ...(await project({ spec, source: 'import kit\nprint(ask("A", "41"))' })) };
+    }
+
+    it.each([
+      ["project/kit/data/tasks.jsonl", true, /shows .*kit, so agents could read .*tasks\.jsonl/],
+      ["SITE/other/tasks.jsonl", true, /shows .*lib, so agents could read/],
+      ["project/kit/data/copy.json", false, /copy\.json holds a task's question/],
+      ["SITE/built/copy.json", false, /copy\.json holds a task's question/],
+    ])("refuses %s before any call", async (path, isNamed, message) => {
+      const { at, put, run, named, endpoint } = await installed();
+      put(path);
+      const result = await run("record", ...named, ...(isNamed ? ["--tasks", at(path)] : []));
+      expect([result, endpoint.requests]).toMatchObject([{ code: 2, stderr: expect.stringMatching(message) }, []]);
+    });
+
+    it("runs with tasks beside the package, and refuses a replay once a copy is inside", async () => {
+      const { put, record, replay } = await installed();
+      put("project/tasks.jsonl");
+      const run = await record();
+      expect(run.answer).toBe("41");
+      put("project/kit/tasks.jsonl");
+      await expect(replay(run.id, 0)).rejects.toThrow("holds a task's question");
+    });
+
+    it("refuses a store that is reached through a link", async () => {
+      const { at, put, store, run, named } = await installed();
+      put("project/kit/runs/notes");
+      rmSync(store, { recursive: true, force: true });
+      symlinkSync(at("project/kit/runs"), store);
+      expect((await run("record", ...named)).stderr).toMatch(/could read the answers in .*store\.db/);
+    });
+
+    it("refuses a task file that a built-in team's code could read", async () => {
+      const { at, put, run, given } = await installed();
+      put("SITE/tasks.jsonl");
+      vi.stubEnv("PATH", `${at("env/bin")}:${process.env.PATH}`);
+      onTestFinished(() => void vi.unstubAllEnvs());
+      const flags = ["--system", "magentic-one", "--sandbox", "bubblewrap", "--tasks", at("SITE/tasks.jsonl")];
+      expect((await run("record", ...given, ...flags)).stderr).toMatch(/could read the answers in .*tasks\.jsonl/);
+    });
   });
 
   it("needs --sandbox host without bubblewrap, and says what that means", async () => {

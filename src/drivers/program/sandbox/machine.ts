@@ -14,11 +14,19 @@ for name, finder in list(sys.modules.items()):
     if name.startswith("__editable__"):
         modules += [path if os.path.exists(path) else path + ".py" for path in getattr(finder, "MAPPING", {}).values()]
 facts["modules"] = modules
+from pathlib import Path
+read = lambda path: path.read_text(errors="replace") if path.exists() else ""
+infos = [origin.parent for path in sys.path for origin in Path(path).glob("*.dist-info/direct_url.json")]
+infos = [info for info in infos if "conda" not in read(info / "INSTALLER")]
+tops = {(info.parent, line.split(",")[0].split("/")[0]) for info in infos for line in read(info / "RECORD").split()}
+facts["copies"] = sorted(str(parent / top) for parent, top in tops if top.strip("."))
 `;
 
 const installedSchema = pythonSchema.extend({
   /** Of projects installed in place. Only these are shown of such a folder, which may hold tasks and keys. */
   modules: z.array(z.string()),
+  /** Of projects installed from a folder or a repository, whose data came along. */
+  copies: z.array(z.string()),
 });
 
 /** What a command needs of this machine. */
@@ -56,6 +64,7 @@ export async function findInstallation(name: string, folder: string, isOwn: bool
     prefixes: [...(python?.prefixes ?? []), ...own.map((file) => dirname(dirname(file)))],
     userSite: python?.userSite ?? null,
     modules: [...(python?.modules ?? []), ...own.filter((file) => basename(dirname(file)) !== "bin")],
+    copies: python?.copies ?? [],
     bins: [...(python ? [python.executable] : []), ...(usual ? [] : own)].map((file) => dirname(file)),
   };
 }

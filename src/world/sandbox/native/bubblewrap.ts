@@ -1,6 +1,8 @@
-import { lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { refuse } from "../../../trajectory/errors.js";
 import type { Interpreter } from "./interpreter.js";
+import { isWithin } from "./path.js";
 
 /** Programs and libraries only: not all of /usr, where containers keep projects, nor all of /etc. */
 const SYSTEM = [
@@ -26,6 +28,17 @@ export function systemMounts(
       if (!stat) return [];
       return stat.isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path];
     });
+}
+
+/** Refuses bwrap's arguments if they show one of these files, by whichever links either is reached. */
+export function checkHides(mounts: readonly string[], secrets: readonly string[]): void {
+  const shown = mounts.filter((path, index) => mounts[index - 1] === "--ro-bind" && existsSync(path));
+  const places = shown.map((path) => realpathSync(path));
+  for (const secret of secrets.filter(existsSync).map((path) => realpathSync(path))) {
+    const place = places.find((path) => isWithin(secret, path));
+    if (place)
+      refuse(`The sandbox shows ${place}, so agents could read the answers in ${secret}. Keep that elsewhere.`);
+  }
 }
 
 /** What precedes a command, to run it with no network and no files but `temporary` and those of bwrap's `options`. */

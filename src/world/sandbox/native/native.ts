@@ -12,7 +12,7 @@ import {
   WORKSPACE,
 } from "../sandbox.js";
 import { programEnvironment, SCRIPTS, supportFiles } from "../support.js";
-import { bubblewrapCommand, systemMounts } from "./bubblewrap.js";
+import { bubblewrapCommand, checkHides, systemMounts } from "./bubblewrap.js";
 import { collect, isOvergrown, withFolder } from "./folder.js";
 import { describeInterpreter, findInterpreter, type Interpreter } from "./interpreter.js";
 import { findOnPath } from "./path.js";
@@ -27,9 +27,10 @@ const FIXES = {
 };
 
 /** Runs the host's Python and bash, in bubblewrap or bare. Throws an `input` error if a trial program fails. */
-export async function createNativeSandbox(name: Name): Promise<Sandbox> {
+export async function createNativeSandbox(name: Name, secrets: readonly string[]): Promise<Sandbox> {
   const python = await findInterpreter(name);
   const mounts = name === "bubblewrap" ? systemMounts(python) : undefined;
+  if (mounts) checkHides(mounts, secrets);
   const bwrap = findOnPath("bwrap") ?? "bwrap";
 
   function execute(job: Job): Promise<Ending> {
