@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import type { z } from "zod";
-import type { Budget, Claim, ModelsOptions } from "../models/contracts.js";
+import type { Budget } from "../models/budget.js";
+import type { Claim, ModelsOptions } from "../models/contracts.js";
 import { createModels } from "../models/models.js";
 import type { Engine } from "../replay/engine.js";
 import { Consent } from "../store/consent.js";

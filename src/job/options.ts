@@ -1,16 +1,11 @@
 import { z } from "zod";
 import type { GivenSystem } from "../drivers/turns/define.js";
+import { budgetSchema } from "../models/budget.js";
 import type { System } from "../replay/system.js";
 import { flag, natural, positive, text, texts, toggle } from "../trajectory/option.js";
 import { serviceTierSchema, worldSettingsSchema } from "../trajectory/settings.js";
 
 export const DEFAULT_CONCURRENCY = 8;
-
-export const budgetSchema = z.strictObject({
-  maxCalls: flag("--max-calls <n>", "budget in model calls", natural.optional()),
-  maxTokens: flag("--max-tokens <n>", "budget in tokens", natural.optional()),
-  maxCost: flag("--max-cost <usd>", "budget in US dollars", z.number().min(0).optional()),
-});
 
 /** How work is done, whatever is asked for. */
 export const jobSchema = z.object({

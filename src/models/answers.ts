@@ -1,4 +1,5 @@
 import { digest, hashContent } from "../trajectory/hash.js";
+import { remembered } from "../trajectory/remembered.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import { sumUsage } from "../trajectory/usage.js";
 import type { Pay } from "./budget.js";
@@ -25,7 +26,8 @@ export interface Answers {
   settled(): Promise<unknown>;
 }
 
-interface AnswersOptions {
+/** What a job's calls of every kind go through. */
+export interface CallServices {
   journal: Journal;
   claim: Claim;
   gate: Gate;
@@ -73,7 +75,7 @@ function complaintOf({ spoilage, finish, reply, toolCalls, atLimit, parameters }
   return `cut a reply at ${limit} tokens${thinking}; raise --max-output-tokens, or the limit that the team itself sets`;
 }
 
-export function createAnswers({ journal, claim, gate, redact, pay, lineTo, warn }: AnswersOptions): Answers {
+export function createAnswers({ journal, claim, gate, redact, pay, lineTo, warn }: CallServices): Answers {
   const inFlight = new Map<string, Promise<Call>>();
 
   /** The journal's answer, and the key that one belongs under. A spoiled one serves only the run that it is part of. */
@@ -145,9 +147,7 @@ export function createAnswers({ journal, claim, gate, redact, pay, lineTo, warn 
       if (found) return found;
       if (asker.journalOnly) throw new NotInJournal(asker.model.id, key, request.messages);
       const flight = `${key} ${request.scope}`;
-      const call = inFlight.get(flight) ?? obtain(asker, request, key).finally(() => inFlight.delete(flight));
-      inFlight.set(flight, call);
-      return call;
+      return remembered(inFlight, flight, () => obtain(asker, request, key).finally(() => inFlight.delete(flight)));
     },
     settled: () => Promise.allSettled(inFlight.values()),
   };

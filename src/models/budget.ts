@@ -1,7 +1,15 @@
+import { z } from "zod";
 import { ButforError } from "../trajectory/errors.js";
+import { flag, natural } from "../trajectory/option.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import { type Cost, sumCosts, type Tokens } from "../trajectory/usage.js";
-import type { Budget } from "./contracts.js";
+
+export const budgetSchema = z.strictObject({
+  maxCalls: flag("--max-calls <n>", "budget in model calls", natural.optional()),
+  maxTokens: flag("--max-tokens <n>", "budget in tokens", natural.optional()),
+  maxCost: flag("--max-cost <usd>", "budget in US dollars", z.number().min(0).optional()),
+});
+export type Budget = z.infer<typeof budgetSchema>;
 
 /** What one call cost. */
 export type Charge = Omit<Cost, "modelCalls">;
@@ -23,12 +31,8 @@ export interface Meter {
   cost(): Cost;
 }
 
-export function budgetSpent(flag: string, limit: number): ButforError {
-  return new ButforError(
-    "budget",
-    `The budget ${flag} ${limit} is spent. Repeat the command with a larger one to go on.`,
-  );
-}
+export const budgetSpent = (flag: string, limit: number): ButforError =>
+  new ButforError("budget", `The budget ${flag} ${limit} is spent. Repeat the command with a larger one to go on.`);
 
 export function createMeter({ maxCalls, maxTokens, maxCost }: Budget): Meter {
   let spent = sumCosts([]);

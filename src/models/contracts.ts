@@ -5,6 +5,7 @@ import { type Json, jsonObjectSchema } from "../trajectory/json.js";
 import type { Message } from "../trajectory/message.js";
 import type { ModelRef, serviceTierSchema } from "../trajectory/settings.js";
 import { type Cost, sumUsage, tokensSchema, type Usage, usageSchema } from "../trajectory/usage.js";
+import type { Budget, Charge } from "./budget.js";
 import { type Conversation, sendBackSchema, toolCallSchema } from "./conversation.js";
 import type { Embeddable } from "./endpoint.js";
 import type { Model } from "./model.js";
@@ -46,16 +47,10 @@ export interface Journal {
   remember(key: string, value: Json): void;
 }
 
-export interface Budget {
-  maxCalls?: number;
-  maxTokens?: number;
-  maxCost?: number;
-}
-
 /** Limits that a job has in common with jobs in other processes. */
 export interface SharedLimits {
   /** Makes one call once they allow it, or throws a `budget` error. `call` reports the cost of a reply. */
-  spend<T>(call: (onCharge: (charge: Omit<Cost, "modelCalls">) => void) => Promise<T>): Promise<T>;
+  spend<T>(call: (onCharge: (charge: Charge) => void) => Promise<T>): Promise<T>;
   /** Holds back the attempts of all the jobs for so long. */
   backOff(ms: number): void;
   /** The milliseconds that are left of any back-off. */

@@ -1,13 +1,10 @@
-import { ButforError } from "../trajectory/errors.js";
+import { ButforError, refuse } from "../trajectory/errors.js";
 import type { ModelRef } from "../trajectory/settings.js";
-import type { Pay } from "./budget.js";
+import type { CallServices } from "./answers.js";
 import { estimateTokens } from "./context.js";
-import type { Claim, Journal, Models } from "./contracts.js";
+import type { Models } from "./contracts.js";
 import type { Embeddable } from "./endpoint.js";
-import type { Gate } from "./gate.js";
 import { callKey } from "./journal.js";
-import type { Line } from "./retry.js";
-import type { Redactor } from "./secrets.js";
 
 const BATCH = 64;
 
@@ -20,54 +17,35 @@ function keyOf({ id }: ModelRef, text: Embeddable, dimensions: number | undefine
     : callKey([...settings, [...text]], []);
 }
 
-interface EmbedderOptions {
-  journal: Journal;
-  claim: Claim;
-  gate: Gate;
-  redact: Redactor;
-  pay: Pay;
-  lineTo(model: ModelRef): Promise<Line>;
-}
-
 /** Each text is journalled alone, so it is paid for once whichever texts it comes with. */
-export function createEmbedder({ journal, claim, gate, redact, pay, lineTo }: EmbedderOptions): Models["embed"] {
+export function createEmbedder({ journal, claim, gate, redact, pay, lineTo }: CallServices): Models["embed"] {
   const inFlight = new Map<string, Promise<void>>();
 
   async function buy(model: ModelRef, scope: string, texts: Embeddable[], dimensions?: number): Promise<void> {
     const { endpoint, retry } = await lineTo(model);
     const { embed } = endpoint;
-    if (!embed)
-      throw new ButforError("input", `${model.id} cannot embed text. Name an openai: or azure: embedding model.`);
+    if (!embed) refuse(`${model.id} cannot embed text. Name an openai: or azure: embedding model.`);
     const size = texts.reduce((sum, text) => sum + sizeOf(text), 0);
+    // Servers reject an empty text.
+    const inputs = texts.map((text) => text || " ");
     await pay(
       model,
       async () => {
-        // Servers reject an empty text.
-        const reply = await retry((signal) =>
-          embed(
-            texts.map((text) => text || " "),
-            dimensions,
-            signal,
-          ),
-        );
+        const reply = await retry((signal) => embed(inputs, dimensions, signal));
         return { ...reply, inputTokens: reply.inputTokens ?? size, outputTokens: 0 };
       },
       ({ vectors, servedBy = model.id, inputTokens }) => {
-        const shared = {
-          model: model.id,
-          servedBy: redact.content(servedBy),
-          seed: 0,
-          outputTokens: 0,
-          parameters: {},
-          flags: [],
-        };
         for (const [index, text] of texts.entries()) {
-          const share = Math.round((inputTokens * sizeOf(text)) / (size || 1));
           journal.saveCall(scope, {
-            ...shared,
+            model: model.id,
+            servedBy: redact.content(servedBy),
+            seed: 0,
+            outputTokens: 0,
+            parameters: {},
+            flags: [],
             key: keyOf(model, text, dimensions),
             reply: JSON.stringify(vectors[index]),
-            inputTokens: share,
+            inputTokens: Math.round((inputTokens * sizeOf(text)) / (size || 1)),
           });
         }
       },

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { ButforError, parseInput } from "../trajectory/errors.js";
+import { parseInput, refuse } from "../trajectory/errors.js";
 import type { Message } from "../trajectory/message.js";
+import { remembered } from "../trajectory/remembered.js";
 import type { ModelRef } from "../trajectory/settings.js";
 import { serviceTierSchema } from "../trajectory/settings.js";
 import { sumUsage, type Usage } from "../trajectory/usage.js";
 import { type ChatLine, createAnswers } from "./answers.js";
-import { createMeter, type Pay } from "./budget.js";
+import { budgetSchema, createMeter, type Pay } from "./budget.js";
 import { createWarmer } from "./caching.js";
 import { createCaller } from "./caller.js";
 import { createChat } from "./chat.js";
@@ -22,9 +23,7 @@ import { allowTracing } from "./tracing.js";
 
 const limitsSchema = z.object({
   concurrency: z.number().min(1),
-  maxCalls: z.int().min(0).optional(),
-  maxTokens: z.number().min(0).optional(),
-  maxCost: z.number().min(0).optional(),
+  ...budgetSchema.shape,
   timeoutSeconds: z.number().positive().optional(),
   serviceTier: serviceTierSchema.optional(),
   retrySeconds: z.number().min(0).default(0.25),
@@ -67,8 +66,7 @@ export function createModels(options: ModelsOptions): Models {
   async function open(model: ModelRef): Promise<ChatLine> {
     const endpoint = await connect(model, { findModel, givenModels, timeoutSeconds, redact });
     if (limits.maxCost !== undefined && price(model, sumUsage([]), serviceTier) === null) {
-      throw new ButforError(
-        "input",
+      refuse(
         `--max-cost needs the price of ${model.id}. Give it in a prices file, as {"${model.id}": {"input": 2.5, "output": 10}} in US dollars per million tokens, or use --max-tokens.`,
       );
     }
@@ -78,12 +76,8 @@ export function createModels(options: ModelsOptions): Models {
     return { ...line, chat, warmer: createWarmer() };
   }
 
-  function lineTo(model: ModelRef): Promise<ChatLine> {
-    const name = `${model.id} ${model.baseUrl} ${model.maxOutputTokens}`;
-    const line = lines.get(name) ?? open(model);
-    lines.set(name, line);
-    return line;
-  }
+  const lineTo = (model: ModelRef): Promise<ChatLine> =>
+    remembered(lines, `${model.id} ${model.baseUrl} ${model.maxOutputTokens}`, () => open(model));
 
   const spend: SharedLimits["spend"] = shared?.spend ?? ((call) => call(() => {}));
   const pay: Pay = (model, send, keep) =>
@@ -104,7 +98,8 @@ export function createModels(options: ModelsOptions): Models {
       }
     });
 
-  const answers = createAnswers({ journal, claim, gate, lineTo, pay, redact, warn });
+  const services = { journal, claim, gate, lineTo, pay, redact, warn };
+  const answers = createAnswers(services);
 
   return {
     async prepare(model): Promise<void> {
@@ -114,7 +109,7 @@ export function createModels(options: ModelsOptions): Models {
       createCaller(asker.seed, (messages, seed, format, conversation) =>
         answers.to(asker, { scope: asker.scope, messages, temperature: asker.temperature, seed, format, conversation }),
       ),
-    embed: createEmbedder({ journal, claim, gate, lineTo, pay, redact }),
+    embed: createEmbedder(services),
     async describeImage(model, scope, bytes, mediaType) {
       const image = `data:${mediaType};base64,${Buffer.from(bytes).toString("base64")}`;
       const request = { scope, messages: [DESCRIBE_IMAGE], temperature: 0, seed: 0, image };

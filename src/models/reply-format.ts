@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../trajectory/json.js";
+import { remembered } from "../trajectory/remembered.js";
 
 /** How a reply that satisfies a zod schema is asked for. */
 export interface ReplyFormat {
@@ -14,11 +15,9 @@ export interface ReplyFormat {
 const formats = new WeakMap<z.ZodType, ReplyFormat>();
 
 export function formatOf(schema: z.ZodType): ReplyFormat {
-  const format =
-    formats.get(schema) ??
-    formatOfJsonSchema(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as JsonObject);
-  formats.set(schema, format);
-  return format;
+  return remembered(formats, schema, () =>
+    formatOfJsonSchema(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as JsonObject),
+  );
 }
 
 export function formatOfJsonSchema(schema: JsonObject): ReplyFormat {

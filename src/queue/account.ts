@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { budgetSpent, type Charge } from "../models/budget.js";
-import type { Budget } from "../models/contracts.js";
+import { type Budget, budgetSpent, type Charge } from "../models/budget.js";
 import { type Cost, USAGE_FIELDS, usageFrom } from "../trajectory/usage.js";
 import { type Connection, QUEUE } from "./redis.js";
 

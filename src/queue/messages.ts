@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { z } from "zod";
-import { budgetSchema } from "../job/options.js";
+import { budgetSchema } from "../models/budget.js";
 import { priceSchema } from "../models/prices.js";
 import { bundleSchema } from "../store/bundle.js";
 import { STORE_FORMAT } from "../store/format.js";

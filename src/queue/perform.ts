@@ -6,7 +6,7 @@ import { type JobOptions, withJob } from "../job/job.js";
 import { atVersion, type System } from "../replay/system.js";
 import { type Bundle, moveScorer, trackChanges, unpackTask } from "../store/bundle.js";
 import { Consent } from "../store/consent.js";
-import { ButforError, messageOf } from "../trajectory/errors.js";
+import { ButforError, messageOf, refuse } from "../trajectory/errors.js";
 import type { JobEvent, WorkEvent } from "../trajectory/events.js";
 import type { Cost } from "../trajectory/usage.js";
 import { Account } from "./account.js";
@@ -50,8 +50,7 @@ function systemFor({ systems }: Workshop, { name, version }: Order["system"]): S
   const system = named.find((candidate) => atVersion(candidate, version).version === version);
   if (system) return system;
   const has = named.length > 0 ? `version ${named.map((other) => other.version).join(" and ")}` : "no such system";
-  throw new ButforError(
-    "input",
+  refuse(
     `The job needs ${name} version ${version}, and this worker has ${has}. Start it with that version: --system FILE.`,
   );
 }
@@ -60,10 +59,7 @@ function systemFor({ systems }: Workshop, { name, version }: Order["system"]): S
 function pathHere({ modules }: Workshop, order: Order, path: string, flag: string): string {
   const here = modules.get(order.modules[path] ?? "");
   if (here !== undefined) return here;
-  throw new ButforError(
-    "input",
-    `The job needs the module ${path}. Start this worker with an exact copy: ${flag} FILE.`,
-  );
+  refuse(`The job needs the module ${path}. Start this worker with an exact copy: ${flag} FILE.`);
 }
 
 function endingOf({ name }: Workshop, error: unknown): Ending {

@@ -1,6 +1,6 @@
 import type { LimitFunction } from "p-limit";
-import type { Charge } from "../models/budget.js";
-import type { Budget, SharedLimits } from "../models/contracts.js";
+import type { Budget, Charge } from "../models/budget.js";
+import type { SharedLimits } from "../models/contracts.js";
 import { ButforError } from "../trajectory/errors.js";
 import type { Account } from "./account.js";
 

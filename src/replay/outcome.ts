@@ -13,7 +13,7 @@ import type { Setup } from "./step.js";
 export const INVALID_ACTION = "invalid-action";
 
 type Scoring = Pick<Setup, "engine" | "task" | "offline">;
-type Judged = Pick<Run, "outcome" | "answer" | "score" | "stop">;
+export type Judged = Pick<Run, "outcome" | "answer" | "score" | "stop">;
 export type Concluded = Judged & Pick<Run, "steps" | "length" | "decisions" | "usage" | "servedBy" | "flags">;
 
 /** What ends one run as an `error`. Whatever should stop the whole job is thrown on. */

@@ -1,9 +1,10 @@
-import type { Call } from "../models/contracts.js";
 import { isSpoiled } from "../models/spoiled.js";
 import type { Store } from "../store/store.js";
 import { ButforError, messageOf, refuse, throwIfAborted } from "../trajectory/errors.js";
+import { remembered } from "../trajectory/remembered.js";
 import type { Run, Step } from "../trajectory/run.js";
 import { requireConsentToCheck } from "./consent.js";
+import { NotRestored } from "./driver.js";
 import { judge } from "./outcome.js";
 import { offlineSetup, type Restored } from "./restore.js";
 import type { Services } from "./services.js";
@@ -13,10 +14,8 @@ import { atVersion, type System } from "./system.js";
 const checked = new WeakMap<Store, Map<string, Promise<string | null>>>();
 
 function once({ store }: Services, id: string, check: () => Promise<string | null>): Promise<string | null> {
-  const known = checked.get(store) ?? new Map<string, Promise<string | null>>();
-  const found = known.get(id) ?? check();
-  checked.set(store, known.set(id, found));
-  return found.catch((error: unknown) => {
+  const known = remembered(checked, store, () => new Map());
+  return remembered(known, id, check).catch((error: unknown) => {
     known.delete(id);
     throw error;
   });
@@ -25,8 +24,8 @@ function once({ store }: Services, id: string, check: () => Promise<string | nul
 /** Those of a run's own steps at which an older release, which took no fingerprints, let a cut or empty reply act. */
 export function spoiledSteps({ store }: Services, run: Run): Step[] {
   if (run.system.fingerprint !== undefined) return [];
-  const callsOf = ({ calls }: Step): Call[] => calls.flatMap((key) => store.journal.findCall(run.task.key, key) ?? []);
-  return run.steps.slice(run.fork?.step ?? 0).filter((step) => callsOf(step).some(isSpoiled));
+  const hasSpoiled = ({ calls }: Step): boolean => store.journal.findCalls(run.task.key, calls).some(isSpoiled);
+  return run.steps.slice(run.fork?.step ?? 0).filter(hasSpoiled);
 }
 
 /** A run that this job made needs no check. */
@@ -46,7 +45,7 @@ export function changeIn(engine: Services, system: System, run: Run): Promise<st
       .catch((error: unknown) => {
         throwIfAborted(engine.signal);
         if (error instanceof ButforError && error.code !== "fatal") throw error;
-        return /does not restore: (.*? differs)/.exec(messageOf(error))?.[1] ?? `it breaks (${messageOf(error)})`;
+        return error instanceof NotRestored ? `${error.place} differs` : `it breaks (${messageOf(error)})`;
       });
     return typeof opened === "string" ? opened : opened.change(offlineSetup(engine, { run, task }));
   });
@@ -55,9 +54,8 @@ export function changeIn(engine: Services, system: System, run: Run): Promise<st
 /** Refuses a run that its system would no longer make, inherited steps included. */
 export async function checkUnchanged(engine: Services, restored: Restored): Promise<void> {
   const { run, system } = restored;
-  const parent = run.fork && engine.store.runs.find(run.fork.parent);
   const change =
-    (parent && (await inheritedChange(engine, system, parent))) ??
+    (await inheritedChange(engine, system, run)) ??
     (await once(engine, run.id, () => restored.change(offlineSetup(engine, restored))));
   if (change === null) return;
   refuse(
@@ -68,7 +66,7 @@ export async function checkUnchanged(engine: Services, restored: Restored): Prom
 
 async function inheritedChange(engine: Services, system: System, run: Run): Promise<string | null> {
   const parent = run.fork && engine.store.runs.find(run.fork.parent);
-  return (parent && (await inheritedChange(engine, system, parent))) ?? changeIn(engine, system, run);
+  return parent ? ((await inheritedChange(engine, system, parent)) ?? changeIn(engine, system, parent)) : null;
 }
 
 /**

@@ -5,7 +5,7 @@ import { sumUsage } from "../trajectory/usage.js";
 import { noteNamed } from "./consent.js";
 import type { Course, Reading } from "./driver.js";
 import type { Engine } from "./engine.js";
-import { INVALID_ACTION, judge } from "./outcome.js";
+import { INVALID_ACTION, type Judged, judge } from "./outcome.js";
 import { findOrRun, idsFrom, makerOf, runId } from "./record.js";
 import { lineageOf, refOf, type System } from "./system.js";
 
@@ -21,11 +21,7 @@ export interface Rebuilding extends Reading {
 }
 
 /** The log records a failure, so one that stops before its team would is a failure with no answer. */
-async function endingOf(
-  engine: Engine,
-  { task }: Rebuilding,
-  { ending }: Course,
-): Promise<Pick<Run, "outcome" | "answer" | "score" | "stop">> {
+async function endingOf(engine: Engine, { task }: Rebuilding, { ending }: Course): Promise<Judged> {
   if (ending && ending.stop !== INVALID_ACTION) return judge({ engine, task, offline: false }, ending);
   return { outcome: "failure", answer: null, score: null, stop: ending?.stop ?? "log-ended" };
 }

@@ -1,6 +1,5 @@
 import type { StoredTask } from "../store/tasks.js";
-import { ButforError } from "../trajectory/errors.js";
-import type { JsonObject } from "../trajectory/json.js";
+import { refuse } from "../trajectory/errors.js";
 import type { Run } from "../trajectory/run.js";
 import { relocated } from "./consent.js";
 import type { Opened } from "./driver.js";
@@ -16,16 +15,9 @@ export interface Restored extends Opened {
   readonly task: StoredTask;
 }
 
-export function parseOptions(system: System, options: JsonObject): void {
-  system.driver().checkOptions(options);
-}
-
 export function checkIsWhole({ id, pruned, outcome }: Run): void {
   if (!pruned) return;
-  throw new ButforError(
-    "input",
-    `Replay ${id} was pruned: its outcome (${outcome}) is kept, but not its steps. Choose another.`,
-  );
+  refuse(`Replay ${id} was pruned: its outcome (${outcome}) is kept, but not its steps. Choose another.`);
 }
 
 /** It calls no model and no tool. */
@@ -34,8 +26,7 @@ export async function restore(engine: Engine, stored: Run): Promise<Restored> {
   const run = relocated(engine, stored);
   const system = atVersion(await engine.findSystem(run.system), run.system.version);
   if (system.version !== run.system.version) {
-    throw new ButforError(
-      "input",
+    refuse(
       `Run ${run.id} was recorded with ${run.system.name} version ${run.system.version}, and this is version ` +
         `${system.version}. Use that version, or record the task again.`,
     );

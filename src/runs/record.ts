@@ -6,7 +6,6 @@ import { chooseSettings, modelsOf, prepare } from "../job/model-choice.js";
 import { carryOut, type Plan, type Workflow } from "../job/workflow.js";
 import { noteNamed } from "../replay/consent.js";
 import { currentId, type Recording, recordingIds, recordRun } from "../replay/record.js";
-import { parseOptions } from "../replay/restore.js";
 import type { System } from "../replay/system.js";
 import type { JsonObject } from "../trajectory/json.js";
 import { firstIdOf, type Run, systemRefSchema } from "../trajectory/run.js";
@@ -73,7 +72,7 @@ async function isPaidFor(job: Job, recording: Recording): Promise<boolean> {
 
 export async function planRecord(job: Job, request: RecordRequest): Promise<Plan<Recorded>> {
   const { tasks, repeat, ...shared } = request;
-  parseOptions(request.system, request.options);
+  request.system.driver().checkOptions(request.options);
   const models = modelsOf(request.settings, tasks);
   noteNamed(job, request.settings, [request], tasks);
   await prepare(job, request.settings, models, [request]);

@@ -2,7 +2,6 @@ import type { Job } from "../job/job.js";
 import { type ModelChoice, modelsOf, prepare } from "../job/model-choice.js";
 import { noteNamed } from "../replay/consent.js";
 import { currentId } from "../replay/record.js";
-import { parseOptions } from "../replay/restore.js";
 import { outdatedRuns } from "../replay/stale.js";
 import type { RecordRequest } from "../runs/record.js";
 import { Counter } from "../trajectory/collections.js";
@@ -44,7 +43,7 @@ export async function membersOf(job: Job, { recordings = [], runs, choices = [{}
   const members: Member[] = choices.flatMap((choice) => ids.map((run) => ({ run, choice })));
   for (const { tasks, repeat: repeats, ...shared } of recordings) {
     const { settings } = shared;
-    parseOptions(shared.system, shared.options);
+    shared.system.driver().checkOptions(shared.options);
     noteNamed(job, settings, [shared], tasks);
     await prepare(job, settings, modelsOf(settings, tasks), [shared]);
     // A stored recording keeps the address that it was made at, which may have moved since.

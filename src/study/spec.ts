@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { budgetSchema } from "../job/options.js";
+import { budgetSchema } from "../models/budget.js";
 import { recordSchema } from "../runs/options.js";
 import { designSchema, type Flaw, flawsOf, listOf, wordsSchema } from "./design.js";
 

@@ -62,6 +62,10 @@ export const settingsSchema = z.object({
 });
 export type Settings = z.infer<typeof settingsSchema>;
 
+export function instructionAt({ instruction }: Settings, agent: string, step: number): string | undefined {
+  return instruction?.agent === agent && step >= instruction.from ? instruction.text : undefined;
+}
+
 /** The value without its models' addresses, for deriving ids and seeds. */
 export function withoutAddresses(value: object): unknown {
   return JSON.parse(JSON.stringify(value, (key, field: unknown) => (key === "baseUrl" ? undefined : field)));

@@ -3,7 +3,6 @@ import { loadFaults } from "../../intervention/faults/catalogue.js";
 import type { FaultChoice } from "../../intervention/faults/choice.js";
 import { modelRef } from "../../job/model-choice.js";
 import type { Recording } from "../../replay/record.js";
-import { parseOptions } from "../../replay/restore.js";
 import type { LabelChoice } from "../../runs/label-plan.js";
 import type { labellingSchema } from "../../runs/options.js";
 import { hashOfModule } from "../../scoring/user-scorer.js";
@@ -54,7 +53,7 @@ function hashOfTask({ id, question, gold, scorer, files, pages, metadata }: Task
 export async function recipeOf(seed: number, request: GenerateRequest, method: Method): Promise<JsonObject> {
   const { systems, tasks, settings, labelling, inject } = request;
   if (new Set(systems.map(({ system }) => system.name)).size < systems.length) refuse("Name each system once.");
-  for (const { system, options } of systems) parseOptions(system, options);
+  for (const { system, options } of systems) system.driver().checkOptions(options);
   const hashes = knownTasks(request).map(hashOfTask);
   if (hashes.length === 0) refuse("There are no tasks. Give at least one.");
   if (new Set(hashes).size < hashes.length) refuse("A task is listed twice. Give each task an id of its own.");

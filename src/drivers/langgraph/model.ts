@@ -18,6 +18,7 @@ import { withoutThinking } from "../../models/read-reply.js";
 import { formatOfJsonSchema, type ReplyFormat } from "../../models/reply-format.js";
 import { toolCallFields, toolCallsOf } from "../../models/tool-calls.js";
 import type { JsonObject } from "../../trajectory/json.js";
+import { withSystemText } from "../../trajectory/message.js";
 import { MODEL_NAMESPACE, Watch } from "./watch.js";
 
 interface CallOptions extends BaseChatModelCallOptions {
@@ -50,15 +51,6 @@ function utteranceOf(message: BaseMessage): Utterance {
   };
 }
 
-function instructed(messages: Utterance[], instruction: string | undefined): Utterance[] {
-  if (instruction === undefined) return messages;
-  const [first, ...rest] = messages;
-  if (first?.role !== "system" || typeof first.content !== "string") {
-    return [{ role: "system", content: instruction }, ...messages];
-  }
-  return [{ ...first, content: `${first.content}\n\n${instruction}` }, ...rest];
-}
-
 function formatIn({ response_format: format }: CallOptions): ReplyFormat | undefined {
   if (!format || format.type === "text") return undefined;
   return formatOfJsonSchema(asJson(format.json_schema?.schema ?? { type: "object", additionalProperties: true }));
@@ -71,7 +63,7 @@ function conversationOf(messages: Utterance[], options: CallOptions, format: Rep
   }
   return {
     // Told so last of all, a model would answer at once and leave its tools unused.
-    messages: instructed(messages, format && `Once you need no more tools: ${format.instruction}`),
+    messages: withSystemText(messages, format && `Once you need no more tools: ${format.instruction}`),
     tools: asJson<JsonObject[]>(tools.map((tool) => convertToOpenAITool(tool))),
     ...{ toolChoice, parallelToolCalls, stop },
   };
@@ -112,7 +104,7 @@ export class JournalledModel extends BaseChatModel<CallOptions> {
     const watch = Watch.current();
     const { caller, instruction } = watch.stage;
     const format = formatIn(options);
-    const conversation = conversationOf(instructed(messages.map(utteranceOf), instruction), options, format);
+    const conversation = conversationOf(withSystemText(messages.map(utteranceOf), instruction), options, format);
     const call = await watch.guard(() => caller.converse(conversation, format));
     const { key, inputTokens, outputTokens, toolCalls = [], sendBack } = call;
     const reply = withoutThinking(call.reply);

@@ -1,24 +1,18 @@
 import { type Call, usageOfCalls } from "../../models/contracts.js";
 import type { Conversation, Utterance } from "../../models/conversation.js";
-import { wordsOf } from "../../models/conversation.js";
 import { callerFor, type Setup } from "../../replay/step.js";
 import { deriveSeed, digest } from "../../trajectory/hash.js";
-import type { ModelRef, Settings } from "../../trajectory/settings.js";
+import { withSystemText } from "../../trajectory/message.js";
+import { instructionAt, type ModelRef, type Settings } from "../../trajectory/settings.js";
 import { withIds } from "./action.js";
 import type { Answered } from "./steps.js";
 import type { Embed } from "./wire/embeddings.js";
 import type { Request } from "./wire/request.js";
 
 /** What a step's model is sent: the request, and any instruction that the settings add for its agent. */
-export function conversationOf({ instruction }: Settings, request: Request, agent: string, step: number): Conversation {
+export function conversationOf(settings: Settings, request: Request, agent: string, step: number): Conversation {
   const { caller: _caller, model: _model, temperature: _temperature, ...conversation } = request;
-  if (instruction?.agent !== agent || step < instruction.from) return conversation;
-  const [first, ...rest] = request.messages;
-  const messages: Utterance[] =
-    first?.role === "system"
-      ? [{ ...first, content: `${wordsOf(first)}\n\n${instruction.text}` }, ...rest]
-      : [{ role: "system", content: instruction.text }, ...request.messages];
-  return { ...conversation, messages };
+  return { ...conversation, messages: withSystemText(request.messages, instructionAt(settings, agent, step)) };
 }
 
 /** The OpenAI model of that name, at the team's address if that is OpenAI's protocol too. */
@@ -51,7 +45,7 @@ export async function askModel(
   setup: Setup,
   { request, agent, key, occurrence, answered, model }: Asking,
 ): Promise<Pick<Answered, "reply" | "calls" | "usage" | "flags"> & { call: Call }> {
-  const { model: team, temperature, instruction } = setup.settings;
+  const { model: team, temperature } = setup.settings;
   const settings = {
     ...setup.settings,
     model: team.asNamed ? named(team, request.model) : team,
@@ -63,7 +57,7 @@ export async function askModel(
   const call = await callerFor({ ...setup, settings, keepPrompts: false }, agent, seed, model).converse({
     ...rest,
     messages: messages.map((message) => withReasoning(setup, message, answered)),
-    identity: digest(key, messages !== request.messages && instruction?.text),
+    identity: digest(key, instructionAt(settings, agent, answered.length) ?? false),
   });
   const id = digest(seed).slice(0, 16);
   const { inputTokens, outputTokens } = call;

@@ -8,7 +8,7 @@ import type { Message } from "../../trajectory/message.js";
 import type { Run, Step } from "../../trajectory/run.js";
 import { NotFrozen, type StepWorld } from "../../world/contracts.js";
 import type { Before } from "./restore.js";
-import { type Override, takeStep } from "./step.js";
+import { type Override, overrideAt, takeStep } from "./step.js";
 import type { System } from "./system.js";
 import { holdsVolatile, isSameButForVolatile } from "./volatile.js";
 
@@ -20,7 +20,7 @@ interface Trial {
   setup: Setup;
   recorded: Step;
   from: Position;
-  override: Override | undefined;
+  override: Override;
   /** Whether the step is followed into the frozen world, and into tools that run for real. */
   follows: { world: boolean; tools: boolean };
 }
@@ -117,12 +117,6 @@ async function isByChance(trial: Trial, first: Difference): Promise<boolean> {
   return false;
 }
 
-function overrideAt({ fork }: Run, recorded: Step): Override | undefined {
-  if (fork?.step !== recorded.step) return undefined;
-  if (fork.intervention.kind !== "retake") return { given: recorded };
-  return fork.intervention.model && { model: fork.intervention.model };
-}
-
 /**
  * Takes each of a run's own steps again from its restored state, with the journal and the frozen world. That sees a
  * change wherever it was made: in a helper, a file of prompts or a closure. Tools that nothing freezes are run only
@@ -144,14 +138,8 @@ export async function firstChange(
     // The world may have been another release's, and what a flag marks may not have been frozen.
     const world = known !== undefined && recorded.flags.length === 0;
     const follows = { world, tools: isEdited };
-    const trial = {
-      system,
-      setup,
-      recorded,
-      follows,
-      from: before(recorded.step),
-      override: overrideAt(run, recorded),
-    };
+    const override = overrideAt(run, recorded.step);
+    const trial = { system, setup, recorded, from: before(recorded.step), override, follows };
     const difference = await differenceIn(trial);
     if (!difference || (!isEdited && (await isByChance(trial, difference)))) continue;
     return `step ${recorded.step} (${recorded.agent}) ${difference.what}`;

@@ -4,19 +4,24 @@ import type { StoredTask } from "../../store/tasks.js";
 import type { Intervention, Run, Step } from "../../trajectory/run.js";
 import { firstChange } from "./change.js";
 import { readCourse } from "./read.js";
-import { begin, endingAt, parseOptions, positionsOf } from "./restore.js";
-import { apply, decide, type Override, takeStep, turnOf, viewOf } from "./step.js";
+import { type Before, begin, endingAt, parseOptions, positionsOf } from "./restore.js";
+import { apply, decide, type Override, overrideAt, takeStep, turnOf, viewOf } from "./step.js";
 import { isDecision, type System, schemaOf } from "./system.js";
 import { unfold } from "./unfold.js";
 import { isWholeTurn } from "./whole-turn.js";
 
-function overrideOf(recorded: Step | undefined, intervention: Intervention): Override | undefined {
-  if (intervention.kind === "retake") return intervention.model && { model: intervention.model };
-  if (intervention.kind === "keep") return recorded && { given: recorded };
+function overrideOf(recorded: Step | undefined, intervention: Intervention): Override {
+  if (intervention.kind === "retake") return { model: intervention.model };
+  if (intervention.kind === "keep") return { given: recorded };
   return { given: { ...recorded, action: intervention.action, invalid: undefined } };
 }
 
-function open(system: System, run: Run, task: StoredTask, fingerprint: string | undefined): Opened {
+function open(
+  system: System,
+  run: Run,
+  task: StoredTask,
+  fingerprint: string | undefined,
+): Opened & { before: Before } {
   const before = positionsOf(system, run, task);
   const { steps } = run;
   const stepAt = (step: number): Step => steps[step] as Step;
@@ -25,6 +30,7 @@ function open(system: System, run: Run, task: StoredTask, fingerprint: string | 
       ? endingAt(system, before(steps.length))
       : { stop: INVALID_ACTION, answer: null };
   return {
+    before,
     ending,
     choice(step): Choice {
       const turn = turnOf(system, stepAt(step).turn);
@@ -49,16 +55,14 @@ function open(system: System, run: Run, task: StoredTask, fingerprint: string | 
     async exchanges(setup, step) {
       const turn = turnOf(system, stepAt(step).turn);
       if (!isDecision(turn)) return [];
-      const intervention = run.fork?.step === step ? run.fork.intervention : undefined;
-      const model = intervention?.kind === "retake" ? intervention.model : undefined;
-      return (await decide(setup, turn, before(step).state, step, model)).calls;
+      return (await decide(setup, turn, before(step).state, step, overrideAt(run, step).model)).calls;
     },
     redo: async (setup, step) =>
       (await takeStep(system, setup, stepAt(step).turn, step, before(step), { given: stepAt(step) })).step,
     async probe(step, worldOn) {
       const { turn, action, invalid } = stepAt(step);
       const { state, workspace } = before(step);
-      if (invalid === undefined) await apply(turnOf(system, turn), state, action, { world: worldOn(workspace) });
+      if (invalid === undefined) await apply(turnOf(system, turn), state, action, worldOn(workspace));
     },
   };
 }

@@ -40,7 +40,7 @@ export async function readCourse(
     const turn = turnOf(system, rebuilt.turn);
     const change = { update: seal(rebuilt.update) as StoredUpdate, files: {} };
     const noWeb = await asksForMissingWeb({ settings: settings.world, pages: task.pages }, (world) =>
-      apply(turn, state, rebuilt.action, { world }),
+      apply(turn, state, rebuilt.action, world),
     );
     position = advance(position, change);
     for (const entry of rebuilt.entries) stepsOfEntry[entry]?.push(index);

@@ -7,18 +7,16 @@ import { deriveSeed } from "../../trajectory/hash.js";
 import type { Json } from "../../trajectory/json.js";
 import type { LogEntry } from "../../trajectory/log.js";
 import { type Message, withSystemText } from "../../trajectory/message.js";
-import { type Step, type StoredUpdate, updateSchema } from "../../trajectory/run.js";
-import type { ModelRef, Settings } from "../../trajectory/settings.js";
-import type { StepWorld } from "../../world/contracts.js";
+import { type Run, type Step, type StoredUpdate, updateSchema } from "../../trajectory/run.js";
+import { instructionAt, type ModelRef, type Settings } from "../../trajectory/settings.js";
+import type { World } from "../../world/world.js";
 import { type DecisionTurn, isDecision, type System, schemaOf, type Transition, type Turn } from "./system.js";
 import { type Given, isWholeTurn, type Performed, type Stage, type WholeTurn } from "./whole-turn.js";
 
 type StepSetup = Setup & Pick<Stage, "beforeTool">;
 
-export type Decision = Pick<Step, "action" | "invalid">;
-
 /** How a fork's first step gets its action: it is given, or decided by a model other than the agent's own. */
-export type Override = { given: Given } | { model: ModelRef };
+export type Override = { given?: Given | undefined; model?: ModelRef | undefined };
 
 export interface Taken {
   readonly step: Step;
@@ -41,10 +39,7 @@ export function viewOf(
   state: object,
   step: number,
 ): Message[] {
-  const view = turn.view(state);
-  const { instruction } = settings;
-  if (!instruction || step < instruction.from || instruction.agent !== turn.agent(state)) return view;
-  return withSystemText(view, instruction.text);
+  return withSystemText(turn.view(state), instructionAt(settings, turn.agent(state), step));
 }
 
 export async function decide(
@@ -53,7 +48,7 @@ export async function decide(
   state: object,
   step: number,
   model?: ModelRef,
-): Promise<Decision & Pick<Caller, "calls">> {
+): Promise<Pick<Done, "action" | "invalid" | "calls">> {
   const { settings } = setup;
   const seed = deriveSeed(setup.seed, step);
   const caller = callerFor(setup, turn.agent(state), seed, model);
@@ -76,51 +71,44 @@ function checkedUpdate(transition: Transition<object>, turn: string): StoredUpda
   throw new Error(`Turn "${turn}" must return { update: { set, append } }: ${describeIssues(checked.error)}.`);
 }
 
-interface Place {
+interface Place extends Override {
   readonly state: object;
   readonly index: number;
-  readonly override: Override | undefined;
-  readonly world: StepWorld["world"];
+  readonly world: World;
 }
 
 type Done = Performed & Pick<Caller, "calls">;
 
-const retakerIn = (override?: Override): ModelRef | undefined =>
-  override && "model" in override ? override.model : undefined;
-
 /** The decision, unless it is given, and then the action for real. */
-async function decideAndApply(
-  setup: Setup,
-  turn: Turn<object>,
-  { state, index, override, world }: Place,
-): Promise<Done> {
+async function decideAndApply(setup: Setup, turn: Turn<object>, place: Place): Promise<Done> {
+  const { state, index, given, model, world } = place;
   const editable = isDecision(turn);
-  const given = override && "given" in override ? override.given : undefined;
   const decided = editable && !given;
   const { action, invalid, calls } = decided
-    ? await decide(setup, turn, state, index, retakerIn(override))
+    ? await decide(setup, turn, state, index, model)
     : { action: seal(given?.action ?? null), invalid: given?.invalid, calls: [] };
-  const transition = invalid === undefined ? await apply(turn, state, action, { world }) : { update: {} };
+  const transition = invalid === undefined ? await apply(turn, state, action, world) : { update: {} };
   return { action, invalid, calls, editable, decided, transition };
 }
 
-async function performWhole(
-  setup: StepSetup,
-  turn: WholeTurn<object>,
-  { state, index, override, world }: Place,
-): Promise<Done> {
+async function performWhole(setup: StepSetup, turn: WholeTurn<object>, place: Place): Promise<Done> {
+  const { state, index, given, model, world } = place;
   const { engine, settings } = setup;
   const agent = turn.agent(state);
   // Its prompts could be rebuilt only by running its code again, so they are always kept.
-  const caller = callerFor({ ...setup, keepPrompts: true }, agent, deriveSeed(setup.seed, index), retakerIn(override));
-  const { instruction } = settings;
+  const caller = callerFor({ ...setup, keepPrompts: true }, agent, deriveSeed(setup.seed, index), model);
   const performed = await turn.perform(state, {
-    ...{ caller, world, signal: engine.signal, beforeTool: setup.beforeTool },
-    instruction: instruction?.agent === agent && index >= instruction.from ? instruction.text : undefined,
-    given: override && "given" in override ? override.given : undefined,
+    ...{ caller, world, given, signal: engine.signal, beforeTool: setup.beforeTool },
+    instruction: instructionAt(settings, agent, index),
     warn: (message) => engine.emit({ type: "warning", message }),
   });
   return { ...performed, action: seal(performed.action), calls: caller.calls };
+}
+
+/** How one of a stored run's own steps got its action, if not from its agent. */
+export function overrideAt({ fork, steps }: Run, step: number): Override {
+  if (fork?.step !== step) return {};
+  return fork.intervention.kind === "retake" ? { model: fork.intervention.model } : { given: steps[step] };
 }
 
 export async function takeStep(
@@ -141,7 +129,7 @@ export async function takeStep(
     offline: setup.offline,
   });
   const stepWorld = withToolFault(opened, setup.settings.toolFault, index);
-  const place = { state: from.state, index, override, world: stepWorld.world };
+  const place = { state: from.state, index, world: stepWorld.world, ...override };
   const { action, invalid, calls, editable, decided, transition } = await (isWholeTurn(turn)
     ? performWhole(setup, turn, place)
     : decideAndApply(setup, turn, place));
@@ -171,7 +159,7 @@ export async function apply(
   turn: Turn<object>,
   state: object,
   action: Json,
-  { world }: Pick<StepWorld, "world">,
+  world: World,
 ): Promise<Transition<object>> {
   return isDecision(turn) ? turn.apply(state, action, { world }) : turn.apply(state, null, { world });
 }
