@@ -18,7 +18,7 @@ function team() {
   return { made, common: { system: relay, model: { name: "relay", chat }, store: scratchFolder() } };
 }
 
-const METHOD = { corrector: "resample", maxSamples: 20 } as const;
+const METHOD = { corrector: "resample", minEffect: 0.8, maxSamples: 20 } as const;
 
 describe("a new gold answer or scorer", () => {
   it.each([{ gold: "41" }, { gold: "41.0", scorer: { name: "numeric" } }])("rescores runs for %j", async (change) => {

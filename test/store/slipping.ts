@@ -71,6 +71,6 @@ export async function slippingTeam({ wait = async (_index: number) => {} } = {})
     return [...new Set(traces)].filter(Boolean).sort();
   };
   const id: string = (await cli.json(...recordFlags())).runs[0].id;
-  const labelFlags = ["label", id, "--corrector", "resample", "--yes"];
+  const labelFlags = ["label", id, "--corrector", "resample", "--min-effect", 0.8, "--yes"];
   return { ...cli, id, named, server, used, recordFlags, labelFlags, output: (name: string) => join(folder, name) };
 }
