@@ -42,9 +42,7 @@ export function findingOf(inquiry: Inquiry, outcome: Outcome, complete: boolean)
     open,
     confirmed: !literal && !sampler.collapsed,
     steps,
-    curve: inquiry.curve.flatMap(({ arm }, place) =>
-      arm.trials > 0 ? [{ step: decisions[place]?.step.step ?? steps.length, ...arm }] : [],
-    ),
+    curve: inquiry.points,
     looks,
     curveCheck: looks.find(({ from }) => from === decisions[0]?.step.step) ?? null,
     ...(isHindered(inquiry) && { hindered: true }),

@@ -1,5 +1,5 @@
 import { canonicalJson, type Json } from "../trajectory/json.js";
-import type { FixTest, Method, StepVerdict } from "../trajectory/label.js";
+import type { Finding, FixTest, Method, StepVerdict } from "../trajectory/label.js";
 import type { Intervention } from "../trajectory/run.js";
 import type { Pair } from "./compare.js";
 import type { Counts } from "./evidence.js";
@@ -73,6 +73,13 @@ export class Inquiry {
 
   tally(step: number, intervention: Intervention): Tally {
     return new Tally(this.sampler, step, intervention, this.method.maxSamples);
+  }
+
+  /** The points of the curve that were sampled, as a label keeps them. */
+  get points(): Finding["curve"] {
+    return this.curve.flatMap(({ arm }, place) =>
+      arm.trials > 0 ? [{ step: this.decisions[place]?.step.step ?? this.steps.length, ...arm }] : [],
+    );
   }
 
   /** All that was sampled at each point of the curve: a step's control arm also goes on from just before the next. */

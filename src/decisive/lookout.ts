@@ -1,4 +1,5 @@
 import type { FixTest, Look } from "../trajectory/label.js";
+import { likeliest, MOST_DOUBT } from "./comeback.js";
 import { advance, batchFor, type Pair } from "./compare.js";
 import type { Decision, Inquiry } from "./inquiry.js";
 import { isLowPlateau } from "./plateau.js";
@@ -9,7 +10,7 @@ import type { Tally } from "./tally.js";
 import { judge } from "./verdict.js";
 
 /** The look ends once the high point is no likelier than this to be earlier, or later. */
-const DOUBT = { earlier: 0.02, later: 0.0007 };
+const DOUBT = { earlier: MOST_DOUBT, later: 0.0007 };
 /** In a run of so many decisions, every earlier point gets a full test. */
 export const SHORT_RUN = 6;
 /** A drop is confirmed soonest on a lucky streak, which would make its top seem to leave no room above it. */
@@ -131,15 +132,10 @@ export class Lookout {
       look: look ?? this.#lookAt(other, place),
     }));
     const chances = this.#probes.chances(origin);
-    const likeliest = (first: number, end: number, doubt: number): number[] => {
-      const side = chances.slice(first, end);
-      const enough = Math.max(...side) / 4;
-      return sum(side) > doubt ? side.flatMap((chance, away) => (chance >= enough ? [first + away] : [])) : [];
-    };
     const rivals = new Set([
-      ...likeliest(origin, place, DOUBT.earlier),
+      ...likeliest(chances, origin, place),
       ...looks.flatMap(({ other, look }) => (look.result === "no-drop" ? [] : [other])),
-      ...likeliest(place + 1, chances.length, DOUBT.earlier),
+      ...likeliest(chances, place + 1, chances.length),
     ]);
     return {
       place,

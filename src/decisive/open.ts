@@ -1,4 +1,5 @@
 import type { StepVerdict } from "../trajectory/label.js";
+import { comebacks } from "./comeback.js";
 import type { Inquiry } from "./inquiry.js";
 import type { Fall } from "./lookout.js";
 
@@ -65,7 +66,9 @@ function openSteps(inquiry: Inquiry, { falls: [fall] }: Outcome): string[] {
   const earlier = decisions.filter(({ step }) => step < (error?.step ?? Infinity));
   const having = (...verdicts: StepVerdict["verdict"][]): StepVerdict[] =>
     earlier.filter(({ verdict }) => verdicts.includes(verdict));
-  const later = fall?.rivals.flatMap((place) => (place > fall.place ? (decisions[place] ?? []) : [])) ?? [];
+  const rivals = fall?.rivals.flatMap((place) => (place > fall.place ? (decisions[place] ?? []) : [])) ?? [];
+  const later =
+    fall && error && rivals.length === 0 ? comebacks({ steps: inquiry.steps, curve: inquiry.points }, error) : rivals;
   const unfixed = fall ? [] : having("no-mistake", "not-decisive", "survived").filter((step) => !isClearedByFix(step));
   const sentences: [StepVerdict[], string][] = [
     [having("untested"), "Nothing was tested at %."],

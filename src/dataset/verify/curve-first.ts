@@ -1,3 +1,4 @@
+import { comebacks } from "../../decisive/comeback.js";
 import { helpsALittle, isClearedByFix } from "../../decisive/open.js";
 import { isLowPlateau } from "../../decisive/plateau.js";
 import { alphaShares, isHopeless, LOOK_ODDS, oddsFor } from "../../decisive/rule.js";
@@ -54,6 +55,7 @@ function couldBeCertified(label: Label): boolean {
     start !== undefined &&
     high !== undefined &&
     isLowPlateau(start, high, earlier.length, decisions.length) === false &&
+    comebacks(label, error).length === 0 &&
     own.every(({ result }) => result === "no-drop") &&
     (earlier.length === 0 || curveCheck?.before === error.step) &&
     earlier.every((step, place) => step.verdict === "survived" && (isScreened(step, place) || isLookedAt(step)))
