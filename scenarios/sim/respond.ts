@@ -27,10 +27,13 @@ const RESPONDERS: readonly Responder[] = [
 ];
 
 const JSON_REQUEST = "Reply with one JSON object";
+const COMPLAINT = "That reply cannot be used";
 
 /** The whole simulated model. */
 export function respond(prompt: readonly Message[], seed: number, settings: Settings): Reply {
-  const end = prompt.findIndex(({ content }) => content.startsWith(JSON_REQUEST));
+  const end = prompt.findIndex(
+    ({ content }, index) => content.startsWith(JSON_REQUEST) || prompt[index + 1]?.content.startsWith(COMPLAINT),
+  );
   const messages = inReadingOrder(end < 0 ? prompt : prompt.slice(0, end));
   const found = findCued(RESPONDERS, messages);
   if (!found) throw refusal();

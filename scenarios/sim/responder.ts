@@ -2,7 +2,7 @@ import { ButforError, type Message } from "butfor";
 import type { Settings, SlipKind } from "./settings.js";
 
 export interface Request {
-  /** Without the closing request for JSON. */
+  /** Without the request for JSON, or any reply that was refused. */
   messages: readonly Message[];
   /** The one that says which part to play. */
   cued: Message;

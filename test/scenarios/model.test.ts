@@ -21,6 +21,20 @@ describe("the simulated model", () => {
     expect(new Set(await repliesOf(simulatedModel({ temperature: 0 }))).size).toBe(1);
   });
 
+  it("answers alike whether a schema comes first or last, and when it is asked again", async () => {
+    const schema = 'Reply with one JSON object, and nothing else, that satisfies this JSON schema:\n{"type":"object"}';
+    const first = [{ role: "system", content: `Work.\n\n${schema}` }, ...prompt];
+    const last = [{ role: "system", content: "Work." }, ...prompt, { role: "user", content: schema }];
+    const retry = [
+      { role: "assistant", content: "?" },
+      { role: "user", content: "That reply cannot be used: no JSON." },
+    ];
+    for (const seed of SEEDS.slice(0, 8)) {
+      const replies = [first, last, [...first, ...retry]].map((one) => simulatedModel().invoke(one, { seed }));
+      expect(new Set((await Promise.all(replies)).map(({ text }) => text)).size).toBe(1);
+    }
+  });
+
   it("gives the same reply, usage and name through LangChain's callbacks", async () => {
     const model = simulatedModel({ slipRate: 0.2 });
     let ends = 0;
