@@ -40,6 +40,13 @@ const PLAIN_SEARCH = [
   { base: 0.3, calls: 3116 },
   { base: 0.65, calls: 1950 },
 ];
+/** At these rates, the share of those calls that is aimed at. */
+const AIM = { rates: [0, 0.1, 0.3], share: 0.7 };
+/** By length: the most calls for a label of the plain chain at a rate of 0.65, with every step flagged. */
+const EVERY_STEP_CALLS = [
+  { length: 30, calls: 1750 },
+  { length: 100, calls: 8000 },
+];
 const EVERY_STEP = { finds: 1, falseAlarms: 1 };
 
 const shown = (share: Share): number | string => (share.total === 0 ? "" : share.percent);
@@ -73,7 +80,10 @@ async function grid({ seed, runs }: Options): Promise<Result[]> {
 }
 
 function accuracy(results: readonly Result[]): BenchReport["measures"] {
-  const percents = (share: Exclude<keyof Tally, `add${string}` | "calls">, keep = (_: Result) => true): number[] =>
+  const percents = (
+    share: Exclude<keyof Tally, `add${string}` | "calls" | "spent">,
+    keep = (_: Result) => true,
+  ): number[] =>
     results.filter((result) => keep(result) && result.tally[share].total > 0).map(({ tally }) => tally[share].percent);
   const of = (shape: ShapeName, base?: number) => (result: Result) =>
     result.shape === shape && result.search !== "fast" && result.base === (base ?? result.base);
@@ -117,7 +127,17 @@ export const AT_THE_RESOLUTION = [
   [0.93, 0.7],
 ] as const;
 
-async function power(options: Options): Promise<BenchReport> {
+/** The hardest case for the screen of earlier points: every run has a brief high point, and the critic flags none. */
+export async function unsuspectedHighPoints({ seed, runs }: Options): Promise<BenchReport["tables"][number]> {
+  const rows: Row[] = [];
+  for (const base of [0.1, 0.3, 0.65]) {
+    const cell: Cell = { shape: "brief high point", length: 30, base, critic: { finds: 0, falseAlarms: 0.15 } };
+    rows.push({ base, ...columns(await tallySearch(runsOf(cell, seed, runs), methodOf({ search: "earliest" }))) });
+  }
+  return { title: "A brief high point at 30 steps, with a critic that flags no slip", rows };
+}
+
+export async function power(options: Options): Promise<BenchReport> {
   const rows: Row[] = [];
   for (const rates of AT_THE_RESOLUTION) {
     const percents = Object.entries(await verdictShares(rates, options)).map(([name, it]) => [`${name} %`, it.percent]);
@@ -130,29 +150,42 @@ async function power(options: Options): Promise<BenchReport> {
   };
 }
 
+const spending = (cell: string, { spent, right }: Tally): Row => ({
+  cell,
+  ...Object.fromEntries(Object.entries(spent).map(([where, calls]) => [where, Math.round(calls / right.total)])),
+});
+
 /** Calls vary widely from run to run, so their means take more runs. */
 export async function cost({ seed, runs }: Options): Promise<BenchReport> {
   const method = methodOf({ search: "earliest" });
   const measures: BenchReport["measures"] = [];
-  const rows: Row[] = [];
+  const [rows, spent]: Row[][] = [[], []];
   for (const { base, calls } of PLAIN_SEARCH) {
     const tally = await tallySearch(runsOf({ shape: "flagged verifier", length: 30, base }, seed, 3 * runs), method);
-    measures.push(atMost(`calls a label at 30 steps and a rate of ${base}`, Math.round(tally.calls), calls));
+    const most = Math.round(AIM.rates.includes(base) ? AIM.share * calls : calls);
+    measures.push(atMost(`calls a label at 30 steps and a rate of ${base}`, Math.round(tally.calls), most));
+    spent.push(spending(`rate ${base}`, tally));
   }
-  for (const length of [30, 100]) {
+  for (const { length, calls } of EVERY_STEP_CALLS) {
     const truths = runsOf({ shape: "plain", length, base: 0.65, critic: EVERY_STEP }, seed, runs);
     for (const baseline of BASELINES) {
       rows.push({ steps: length, rule: baseline.name, ...columns(await tallyBaseline(truths, baseline)) });
     }
     for (const search of SEARCHES) {
-      rows.push({
-        steps: length,
-        rule: `butfor ${search}`,
-        ...columns(await tallySearch(truths, methodOf({ search }))),
-      });
+      const tally = await tallySearch(truths, methodOf({ search }));
+      rows.push({ steps: length, rule: `butfor ${search}`, ...columns(tally) });
+      if (search !== "earliest") continue;
+      measures.push(atMost(`calls a label at ${length} steps, every step flagged`, Math.round(tally.calls), calls));
+      spent.push(spending(`${length} steps, every step flagged`, tally));
     }
   }
-  return { measures, tables: [{ title: "Beside other rules: plain chain, rate 0.65, every step flagged", rows }] };
+  return {
+    measures,
+    tables: [
+      { title: "Where a label's calls go", rows: spent },
+      { title: "Beside other rules: plain chain, rate 0.65, every step flagged", rows },
+    ],
+  };
 }
 
 /** Accuracy of the searches on synthetic runs whose effects are known exactly. No model is involved. */
@@ -165,6 +198,10 @@ export async function calibration(options: Options): Promise<BenchReport> {
   }));
   return {
     measures: [...accuracy(results), ...tested.measures],
-    tables: [...tested.tables, { title: "Every cell, with the default settings", rows }],
+    tables: [
+      ...tested.tables,
+      await unsuspectedHighPoints(options),
+      { title: "Every cell, with the default settings", rows },
+    ],
   };
 }

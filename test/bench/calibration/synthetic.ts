@@ -14,9 +14,12 @@ export class Synthetic implements Subject {
   readonly greedy: boolean = false;
   readonly truth: Truth;
   calls = 0;
+  /** The calls of the team's own replays, by the step that they go on from. */
+  readonly callsFrom: number[];
 
   constructor(truth: Truth) {
     this.truth = truth;
+    this.callsFrom = Array(truth.steps.length + 1).fill(0);
     this.steps = truth.steps.map((_, step) => ({ agent: step % 2 === 0 ? "Planner" : "Solver", editable: true }));
   }
 
@@ -28,7 +31,9 @@ export class Synthetic implements Subject {
     const chance = steps[step][kind === "replace" ? "fix" : kind];
     const won = uniform(mix(mix(~key, step), arm), index) < chance;
     const decisions = steps.length - step - (kind === "retake" ? 0 : 1);
-    this.calls += decisions * (won ? 1 : failureLength);
+    const calls = decisions * (won ? 1 : failureLength);
+    this.calls += calls;
+    if (kind !== "replace") this.callsFrom[steps.length - decisions] += calls;
     return {
       outcome: won ? "success" : "failure",
       run: "",

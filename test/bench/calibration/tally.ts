@@ -1,5 +1,6 @@
 import { search } from "../../../src/decisive/search.js";
 import type { Finding, Method } from "../../../src/trajectory/label.js";
+import { sum } from "../measure.js";
 import type { Baseline } from "./baselines.js";
 import { keyOf } from "./random.js";
 import {
@@ -52,6 +53,8 @@ export class Tally {
   /** Wrong and certified, past an earlier error that is below the resolution. */
   readonly passedOver = new Share();
   readonly covered = new Share();
+  /** Calls by where they went, seen from the true error. */
+  readonly spent = { "at the error": 0, earlier: 0, later: 0, fixes: 0 };
   #calls = 0;
 
   get calls(): number {
@@ -59,7 +62,7 @@ export class Tally {
   }
 
   addRun(
-    { truth, calls }: Synthetic,
+    { truth, calls, callsFrom }: Synthetic,
     label: number | undefined,
     blamedEffects: readonly number[],
     certified = false,
@@ -74,6 +77,11 @@ export class Tally {
     this.passedOver.add(certified && isEarlier && !isResolved(retake, comesBackTo));
     this.innocent.add(blamedEffects.some((effect) => effect <= NO_EFFECT));
     this.#calls += calls;
+    const at = error ?? truth.steps.length;
+    this.spent.earlier += sum(callsFrom.slice(0, at));
+    this.spent["at the error"] += sum(callsFrom.slice(at, at + 2));
+    this.spent.later += sum(callsFrom.slice(at + 2));
+    this.spent.fixes += calls - sum(callsFrom);
   }
 
   addFinding(subject: Synthetic, { steps, earliest, certified }: Finding): void {
