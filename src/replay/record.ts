@@ -25,7 +25,7 @@ export function runId(...inputs: unknown[]): string {
   return digest(...inputs).slice(0, 16);
 }
 
-export function recordingId(seed: number, { system, options, task, settings, repeat }: Recording): string {
+function recordingId(seed: number, { system, options, task, settings, repeat }: Recording): string {
   return runId(seed, ...lineageOf(system), options, task.key, withoutAddresses(settings), repeat);
 }
 

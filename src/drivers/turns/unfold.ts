@@ -1,9 +1,8 @@
-import { setImmediate } from "node:timers/promises";
 import type { Ending, Played } from "../../replay/driver.js";
 import { errorOf, INVALID_ACTION } from "../../replay/outcome.js";
 import type { Position } from "../../replay/position.js";
 import type { Setup } from "../../replay/step.js";
-import { throwIfAborted } from "../../trajectory/errors.js";
+import { pause } from "../../trajectory/pause.js";
 import type { Step } from "../../trajectory/run.js";
 import { MAX_STEPS, traverse } from "./graph.js";
 import { type Override, takeStep } from "./step.js";
@@ -33,9 +32,7 @@ export async function unfold(system: System, setup: Setup, origin: Origin): Prom
   }
 
   async function take(turn: string): Promise<void> {
-    // Without real I/O, a run would starve timers and signals.
-    await setImmediate();
-    throwIfAborted(setup.engine.signal);
+    await pause(setup.engine.signal);
     const index = origin.step + steps.length;
     if (index >= MAX_STEPS) throw new Error(`The system has not stopped after ${MAX_STEPS} steps.`);
     const taken = await takeStep(
