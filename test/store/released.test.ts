@@ -1,6 +1,7 @@
 // The files in test/fixtures/format-1 were written by butfor 0.1.0, with the simulated model, and stand for what users
 // have paid for. NEVER REGENERATE OR EDIT THEM. If a test here fails, the release no longer reads its users' work: mend
 // the code, or add a migration. A new format gets a folder of its own beside this one, as format-2 has.
+
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,6 +10,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { findSystem } from "../../src/cli/systems.js";
 import { withJob } from "../../src/job/job.js";
+import { checkRun } from "../../src/replay/check.js";
 import { restore } from "../../src/replay/restore.js";
 import { RunListing } from "../../src/store/listing.js";
 import { openStore, STORE_FILE } from "../../src/store/store.js";
@@ -53,6 +55,17 @@ function releasedStore(fixtures = RELEASED) {
   return { ...cli, opened, ids: withReplays(null) };
 }
 
+/** Recordings go through the command line, and the many replays through one job. */
+async function expectToRepeat({ json, store, opened, ids }: ReturnType<typeof releasedStore>, except: string[]) {
+  const runs = ids.filter((id) => !except.includes(id)).map((id) => opened.runs.load(id));
+  await withJob({ store, findSystem }, async (job) => {
+    for (const run of runs) {
+      const check = run.fork ? checkRun(job, run) : json("replay", run.id, "--check");
+      expect(await check, run.id).toMatchObject({ matches: true });
+    }
+  });
+}
+
 function releasedDataset(name: string): string {
   const folder = join(scratchFolder(), name);
   cpSync(join(RELEASED, name), folder, { recursive: true });
@@ -79,11 +92,7 @@ describe("a store of format 1", () => {
   });
 
   it("repeats every run from its journal, files and frozen results", async () => {
-    const { json, ids } = releasedStore();
-    const rebuilt = [RUNS.validated.id, RUNS.imported.id];
-    for (const id of ids.filter((one) => !rebuilt.includes(one))) {
-      expect(await json("replay", id, "--check"), id).toMatchObject({ matches: true });
-    }
+    await expectToRepeat(releasedStore(), [RUNS.validated.id, RUNS.imported.id]);
   });
 
   it("reads every prompt of its recordings", async () => {
@@ -204,16 +213,15 @@ describe("format 2", () => {
   });
 
   it("lists and shows its runs, and repeats each of the built-in team's", async () => {
-    const { json, ids } = releasedStore(FORMAT_2);
+    const released = releasedStore(FORMAT_2);
+    const { json, ids } = released;
     const recorded = [...made.runs, made.program];
     expect((await json("list")).runs).toEqual(
       expect.arrayContaining(recorded.map((run) => expect.objectContaining(run))),
     );
     for (const { id, length } of recorded) expect((await json("show", id)).steps).toHaveLength(length);
     expect(ids.length).toBeGreaterThan(recorded.length);
-    for (const id of ids.filter((one) => one !== made.program.id)) {
-      expect(await json("replay", id, "--check"), id).toMatchObject({ matches: true });
-    }
+    await expectToRepeat(released, [made.program.id]);
   });
 
   it("reads its label, and exports it as a dataset that verifies", async () => {
