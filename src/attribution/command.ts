@@ -1,6 +1,7 @@
 import { exec } from "node:child_process";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { z } from "zod";
+import { hashOfFile } from "../files/fingerprint.js";
 import { jsonIn } from "../files/parse-json.js";
 import { MB } from "../files/records/record.js";
 import type { Job } from "../job/job.js";
@@ -8,18 +9,17 @@ import { agentsOf, type BenchmarkLog, speakerAt } from "../logs/log.js";
 import { createRedactor } from "../models/secrets.js";
 import { Records } from "../store/records.js";
 import { ButforError, throwIfAborted } from "../trajectory/errors.js";
-import { digest, hashContent } from "../trajectory/hash.js";
+import { digest } from "../trajectory/hash.js";
 import { speakerOf } from "../trajectory/log.js";
 import type { Verdict } from "./methods.js";
 import { readBlame } from "./replies.js";
 
 const MAX_OUTPUT_MB = 64;
-const MAX_HASHED_MB = 64;
 const KEPT_CHARACTERS = 100_000;
 /** A shell's exit codes for a command that it cannot find or start. */
 const CANNOT_START = [126, 127];
 
-const LIKELY_OUTPUT = /\.(?:log|out|jsonl?|csv|db|sqlite3?)$/i;
+const MAY_BE_OUTPUT = /\.(?:jsonl?|csv|db|sqlite3?)$/i;
 
 const clearedSchema = z.object({ step: z.null() });
 
@@ -36,21 +36,14 @@ function inputOf(log: BenchmarkLog, gold: boolean, seed: number): string {
   });
 }
 
-/** An edited script is another method. Files that it reads or imports without the command naming them are not seen. */
-function hashesOfNamedFiles(command: string): string[] {
+/** The hashes of the files that a command names, but for its logs and where it sends its output. */
+function namedFiles(command: string): Map<string, string> {
   const words = command.match(/(?<=")[^"]+(?=")|(?<=')[^']+(?=')|[^\s"'=<;&|]+/g) ?? [];
-  // What the command writes changes on every call, and would have every log paid for again.
-  const written = command.match(/(?<=(?:>|\btee(?: -a)?) *["']?)[^\s"'<>;&|]+/g) ?? ([] as string[]);
-  return words.flatMap((word) => {
-    try {
-      const info = statSync(word);
-      const isInput =
-        info.isFile() && info.size <= MAX_HASHED_MB * MB && !written.includes(word) && !LIKELY_OUTPUT.test(word);
-      return isInput ? [hashContent(readFileSync(word))] : [];
-    } catch {
-      return [];
-    }
-  });
+  const sent: string[] = command.match(/(?<=(?:>|\btee(?: -a)?) *["']?)[^\s"'<>;&|]+/g) ?? [];
+  const inputs = words.filter((word) => !sent.includes(word) && !/\.(log|out)$/i.test(word));
+  return new Map(
+    inputs.flatMap((word) => (existsSync(word) && statSync(word).isFile() ? [[word, hashOfFile(word)]] : [])),
+  );
 }
 
 function run(command: string, input: string, signal: AbortSignal): Promise<string> {
@@ -88,21 +81,41 @@ export interface CommandMethod {
 /** The user's own method. What it prints is stored, so that it runs once for each log, however often the job is begun. */
 export function commandMethod(job: Job, command: string, gold: boolean): CommandMethod {
   const outputs = new Records(job.store.database, "method-output", z.string());
-  const method = digest(command, hashesOfNamedFiles(command));
-  const keyOf = (log: BenchmarkLog): string => digest(method, inputOf(log, gold, job.seed));
+  const written = new Records(job.store.database, "method-writes", z.array(z.string()));
+  const before = namedFiles(command);
+  let hasRun = false;
+  /** An edited script or config is another method. What the command writes would have every log paid for again. */
+  function keyOf(log: BenchmarkLog): string {
+    const own = written.find(digest(command)) ?? [];
+    const hashes = [...before].flatMap(([path, hash]) => (own.includes(path) ? [] : hash));
+    return digest(digest(command, hashes), inputOf(log, gold, job.seed));
+  }
+  /** Only a job's first call tells, since the user may edit a file during a long job. */
+  function noteWritten(): void {
+    if (hasRun) return;
+    hasRun = true;
+    const now = namedFiles(command);
+    const changed = [...now.keys()].filter((path) => MAY_BE_OUTPUT.test(path) && now.get(path) !== before.get(path));
+    if (changed.length === 0 || digest(changed) === digest(written.find(digest(command)) ?? [])) return;
+    written.save(digest(command), changed);
+    job.emit({
+      type: "warning",
+      message: `Taking ${changed.join(", ")} for the method's output, which is not watched.`,
+    });
+  }
   return {
     isStored: (log) => outputs.find(keyOf(log)) !== undefined,
     judge(log): Promise<Verdict> {
-      const key = keyOf(log);
-      return job.store.claims.hold(key, job, async () => {
-        const stored = outputs.find(key);
+      return job.store.claims.hold(digest(command, log.id), job, async () => {
+        const stored = outputs.find(keyOf(log));
         if (stored !== undefined) return verdictIn(stored, log);
         const printed = await run(command, inputOf(log, gold, job.seed), job.signal).catch((error: unknown) => {
           throwIfAborted(job.signal);
           throw error;
         });
         const output = createRedactor().content(printed).slice(-KEPT_CHARACTERS);
-        outputs.save(key, output);
+        noteWritten();
+        outputs.save(keyOf(log), output);
         return verdictIn(output, log);
       });
     },

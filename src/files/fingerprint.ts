@@ -2,11 +2,13 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import tokensOf from "js-tokens";
-import { digest } from "../trajectory/hash.js";
+import { digest, hashContent } from "../trajectory/hash.js";
+import { dataNamedIn } from "./data-files.js";
 
 const OURS = ["src", "systems", "scenarios"].map((part) => fileURLToPath(new URL(`../../${part}/`, import.meta.url)));
 const ENDINGS = ["", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", "/index.ts", "/index.js"];
 const IDLE = /Comment$|^WhiteSpace$|^LineTerminatorSequence$/;
+const MOST_HASHED_BYTES = 64 * 2 ** 20;
 
 const isUsersFile = (path: string): boolean =>
   isAbsolute(path) &&
@@ -31,24 +33,32 @@ function importedBy(file: string, words: readonly string[]): string[] {
   });
 }
 
-/** A hash for each of these files, and then for each that they import by path. */
+/** A file that is too large to read each time is known by its size and date. */
+export function hashOfFile(path: string): string {
+  const { size, mtimeMs } = statSync(path);
+  return size > MOST_HASHED_BYTES ? digest(size, mtimeMs) : hashContent(readFileSync(path));
+}
+
+/** A hash for each of these files, and then for each that they import or read by path. */
 function hashesFrom(roots: readonly string[]): string[] {
   const files = new Set(roots);
+  const data = new Set<string>();
   const hashes: string[] = [];
   for (const file of files) {
     const tokens = [...tokensOf(readFileSync(file, "utf8").replaceAll("\r\n", "\n"))];
     const words = tokens.filter(({ type }) => !IDLE.test(type)).map(({ value }) => value);
     hashes.push(digest(words));
     for (const imported of importedBy(file, words)) files.add(imported);
+    for (const path of dataNamedIn(file, words).filter(isUsersFile)) data.add(path);
   }
-  return hashes;
+  return [...hashes, ...new Set([...data].map(hashOfFile))];
 }
 
-/** A hash for each of the files that a module imports by path, directly or not. It runs nothing. */
+/** A hash for each of the files that a module imports or reads by path, directly or not. It runs nothing. */
 export const hashesOfImports = (path: string): string[] => hashesFrom([resolve(path)]).slice(1);
 
 /**
- * A hash of the user's files that led to this call, and of those that they import by path. Comments, layout and the
+ * A hash of the user's files that led to this call, and of those that they import or read by path. Comments, layout and the
  * files' places do not count.
  */
 export function callersFingerprint(): string | undefined {

@@ -19,7 +19,7 @@ const loaded = new Map<string, Promise<ScoreFunction>>();
 /** Node keeps serving the first version of a file that a module imports. */
 const importsLoaded = new Map<string, string>();
 
-/** It covers the files that the module imports by path. */
+/** It covers the files that the module imports or reads by path. */
 export const hashOfModule = (path: string): string =>
   hashContent([readModuleSource(path), ...hashesOfImports(path)].join("\n"));
 
@@ -38,7 +38,7 @@ async function load(scorer: ModuleScorer): Promise<ScoreFunction> {
   checkScorerIsSame(scorer);
   const imports = hashesOfImports(path).join();
   if ((importsLoaded.get(path) ?? imports) !== imports) {
-    refuse(`A file that the scorer ${path} imports has changed since this process loaded it. Start the process again.`);
+    refuse(`A file that the scorer ${path} uses has changed since this process loaded it. Start the process again.`);
   }
   const exported = await loadUserModule(path);
   if (imports !== "") importsLoaded.set(path, imports);

@@ -56,6 +56,25 @@ it("repeats only what failed, until the script or its input changes", async () =
   expect((await attribute()).predictions[0]).toMatchObject({ agent: "Orchestrator", step: 1 });
 });
 
+it.each([false, true])("runs again for an edited config, and not for a file that it writes: %s", async (exists) => {
+  const work = scratchFolder();
+  const [script, config, notes] = ["method.sh", "config.json", "notes.json"].map((name) => join(work, name));
+  writeFileSync(script, 'echo $$ >> "$2"; cat "$1"');
+  if (exists) writeFileSync(notes, "");
+  const { attribute } = setUp("");
+  const judged = async (step: number) => {
+    writeFileSync(config, JSON.stringify({ step }));
+    const { reused, predictions } = await attribute([], `sh ${script} ${config} ${notes}`);
+    return [reused, predictions[0].step];
+  };
+  expect([await judged(1), await judged(1), await judged(2), await judged(2)]).toEqual([
+    [0, 1],
+    [2, 1],
+    [0, 2],
+    [2, 2],
+  ]);
+});
+
 it.each([
   [`printf 'Agent Name: WebSurfer\\nStep Number: 2'`, "predicted"],
   [`printf '{\\n "mistake_agent": "WebSurfer",\\n "mistake_step": "2"\\n}'`, "predicted"],

@@ -27,8 +27,9 @@ async function recorder() {
   const { url } = await mockEndpoint(({ body }) => body.messages[3]?.content ?? completion(null, ["look", {}]));
   const { json } = cliWithStore();
   // A process loads a path once, so each edit gets a folder of its own.
-  return async (helper: string) => {
+  return async (helper: string, data = "") => {
     const folder = scratchFolder();
+    fileIn(folder, "year.txt", data);
     fileIn(folder, "helper.ts", helper);
     const files = [
       "--system",
@@ -55,4 +56,13 @@ it("charges nothing for comments, layout or line ends, even where a tool never a
   const old = await recorded(helper);
   const tidied = `\uFEFF// A note.\n${helper.replace(" = ", " /* why */ =\n  ")}`.replaceAll("\n", "\r\n");
   expect(await recorded(tidied)).toEqual({ ...old, paid: 0 });
+});
+
+it("notices an edit of data that only a tool reads", async () => {
+  const recorded = await recorder();
+  const read = 'readFileSync(new URL("./year.txt", import.meta.url), "utf8")';
+  const helper = `import { readFileSync } from "node:fs";\n${helperOf("Old.", read)}`;
+  const old = await recorded(helper, "1887");
+  expect(await recorded(helper, "1887")).toEqual({ ...old, answer: "1887", paid: 0 });
+  expect(await recorded(helper, "1932")).toMatchObject({ answer: "1932", paid: 1 });
 });
