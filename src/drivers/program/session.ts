@@ -67,7 +67,7 @@ export class Session {
   }
 
   async ask(json: string): Promise<Reply> {
-    const { agents, limits } = this.#program.spec;
+    const { limits } = this.#program.spec;
     if (++this.arrivals > limits.calls)
       throw new Error(`The program was stopped: it made more than ${limits.calls} model calls (limits.calls).`);
     const script = this.#script;
@@ -75,7 +75,8 @@ export class Session {
     const key = keyOf(json, this.#mask);
     const occurrence = this.#occurrences.get(key) ?? 0;
     this.#occurrences.set(key, occurrence + 1);
-    const arrived = { json, request, after: this.answered.length, agent: agentOf(request, agents, this.#mask) };
+    const agent = agentOf(request, this.#program, this.#setup.task.question, this.#mask);
+    const arrived = { json, request, after: this.answered.length, agent };
 
     const step = [...this.#awaited].find((index) => script?.keys[index] === key);
     if (step === undefined && (!this.#isLive || script?.whole)) throw new Error(this.#mismatch(json));

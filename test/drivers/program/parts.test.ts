@@ -113,6 +113,11 @@ describe("an edit", () => {
   });
 });
 
+function agentWith(content: string, { rules = [], role = "system", source = "", question = "How many pears?" } = {}) {
+  const program = { spec: { agents: rules }, files: new Map([["team.py", Buffer.from(source)]]) };
+  return agentOf(requestOf({ messages: [{ role, content }] }), program as never, question, maskOf([]));
+}
+
 it.each([
   ["You are the Planner. Plan.", [], "Planner"],
   ["You are a careful fact checker who reads.", [], "careful fact checker"],
@@ -122,7 +127,29 @@ it.each([
   ["You are given a question.", [], expect.stringMatching(/^agent-\w{4}$/)],
   ["Be harsh.", [], expect.stringMatching(/^agent-\w{4}$/)],
 ])("names the agent whose prompt is %j", (content, rules, name) => {
-  expect(agentOf(requestOf({ messages: [{ role: "system", content }] }), rules, maskOf([]))).toEqual(name);
+  expect(agentWith(content, { rules })).toEqual(name);
+});
+
+describe.each(["system", "user"])("agents whose %s prompts share their first line", (role) => {
+  const source = `ROLES = ["Add up", "Check"]
+prompt = f"{opening}\\nNotes: {notes}\\nYour job: {job} {question}"
+opening = choice(["Work with care.", "You are a member of a team."])`;
+
+  it.each(["Work with care.", "You are a member of a team."])(
+    "are told apart, whatever the task or notes: %s",
+    (opening) => {
+      const named = (job: string, question: string, notes: string) =>
+        agentWith(`${opening}\nNotes: ${notes}\nYour job: ${job} ${question}`, { role, source, question });
+      expect(named("Add up", "How many pears?", "six crates")).toBe(named("Add up", "Which bridge?", "built long ago"));
+      expect(named("Add up", "How many pears?", "six crates")).not.toBe(
+        named("Check", "How many pears?", "six crates"),
+      );
+    },
+  );
+});
+
+it("tells apart agents whose prompts come from a package", () => {
+  expect(agentWith("Work with care.\nAdd up.")).not.toBe(agentWith("Work with care.\nCheck."));
 });
 
 it("logs what an agent is told in answer, where it is told, and no prompt's examples", () => {
