@@ -51,16 +51,18 @@ it("scores blind rules on each team's logs too, where the whole would hide a rul
   expect(card).toContain("| any of these, for small alone | entry 3 | 100.0% |");
 });
 
-it("spreads faults that would mostly hold at the third entry from the end", () => {
+const runOf = (name: string) => ({ system: { name } });
+
+it.each([1, 3])("spreads one team's faults that would mostly hold at one entry, among %i teams", (teams) => {
   const [course, rules] = [new Course(), new BlindRules()];
   for (let index = 0, candidates = 1; rules.logs < 200; index++, candidates++) {
-    const length = 6 + (deriveSeed(index) % 20);
+    const [team, length] = [`team${index % teams}`, 6 + (deriveSeed(index) % 20)];
     const log = logOf(length, index);
-    const step = index % 5 < 3 ? length - 3 : deriveSeed(index, "step") % length;
-    if (!hasRoom(course.spreadFor(index), log, step, index)) continue;
+    const step = team === "team0" && index % 5 < 3 ? length - 3 : deriveSeed(index, "step") % length;
+    if (!hasRoom(course.spreadFor(index, team), log, step, index)) continue;
     const label = { certified: true, earliest: { step } };
-    course.add({ log, label, injection: { fault: "any" }, effort: { candidates } } as Failure);
-    rules.add(`q${index}`, rulesThatPick(log, step));
+    course.add({ run: runOf(team), log, label, injection: { fault: "any" }, effort: { candidates } } as Failure);
+    if (team === "team0") rules.add(`q${index}`, rulesThatPick(log, step));
     candidates = 0;
   }
   expect(Math.max(...Object.values(percents(rules)))).toBeLessThan(20);
@@ -69,6 +71,7 @@ it("spreads faults that would mostly hold at the third entry from the end", () =
 it("tells a candidate only of those that are sure to have ended", () => {
   const course = new Course();
   const failure = { log: logOf(5), label: { certified: true, earliest: { step: 1 } }, injection: { fault: "any" } };
-  for (let added = 0; added < 50; added++) course.add({ ...failure, effort: { candidates: 1 } } as Failure);
-  expect([5, 50].map((index) => course.spreadFor(index).logs)).toEqual([0, horizonOf(50)]);
+  for (let added = 0; added < 50; added++)
+    course.add({ ...failure, run: runOf("any"), effort: { candidates: 1 } } as Failure);
+  expect([5, 50].map((index) => course.spreadFor(index, "any").logs)).toEqual([0, horizonOf(50)]);
 });

@@ -14,8 +14,10 @@ export class Course {
   /** Up to the last failure. */
   #candidates = 0;
   /** Injected failures that lie beyond the horizon. */
-  readonly #ahead: { candidates: number; fault: string; rules: string[] }[] = [];
-  readonly #rules = new Counter();
+  readonly #ahead: { candidates: number; team: string; fault: string; rules: string[] }[] = [];
+  /** By team. In the whole, one team's crowded place would hide among the other's logs. */
+  readonly #rules = new Map<string, Counter>();
+  readonly #logs = new Counter();
   readonly #faults = new Counter();
 
   add(failure: Failure): void {
@@ -26,6 +28,7 @@ export class Course {
     const blame = loggedBlame(failure);
     this.#ahead.push({
       candidates,
+      team: failure.run.system.name,
       fault: failure.injection.fault,
       rules: blame ? rulesAt(failure.log, blame.step) : [],
     });
@@ -38,14 +41,17 @@ export class Course {
   }
 
   /** Call it in index order. */
-  spreadFor(index: number): Spread {
+  spreadFor(index: number, name: string): Spread {
     const known = this.#ahead.filter(({ candidates }) => candidates <= horizonOf(index)).length;
-    for (const { fault, rules } of this.#ahead.splice(0, known)) {
+    for (const { team, fault, rules } of this.#ahead.splice(0, known)) {
       this.#faults.add(fault);
-      for (const rule of rules) this.#rules.add(rule);
+      this.#logs.add(team);
+      const hits = this.#rules.get(team) ?? new Counter();
+      this.#rules.set(team, hits);
+      for (const rule of rules) hits.add(rule);
     }
-    const logs = this.#faults.total;
-    const rules = this.#rules.ranked().filter(([, hits]) => hits > CROWDED.from * logs);
+    const logs = this.#logs.of(name);
+    const rules = (this.#rules.get(name)?.ranked() ?? []).filter(([, hits]) => hits > CROWDED.from * logs);
     return { logs, rules, faults: this.#faults.ranked() };
   }
 }

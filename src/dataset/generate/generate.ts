@@ -39,7 +39,7 @@ function candidateAt(job: Job, request: GenerateRequest, course: Course, recipe:
   const round = "name" in tasks ? Number.POSITIVE_INFINITY : tasks.length;
   const { key } = job.store.tasks.save(tasks.at(place % round) as Task);
   const { name, version } = team.system;
-  const spread = course.spreadFor(index);
+  const spread = course.spreadFor(index, name);
   return {
     id: digest(recipe, key, index, spread),
     system: { name, version, options: team.options, ...(team.path !== undefined && { path: team.path }) },

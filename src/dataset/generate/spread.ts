@@ -4,12 +4,12 @@ import { deriveSeed } from "../../trajectory/hash.js";
 import { rulesThatPick } from "../folder/blind-rules.js";
 import type { Failure } from "../folder/format.js";
 
-/** Where a dataset's labels have fallen so far, so that the next fault can be planted elsewhere. */
+/** Where a team's labels have fallen so far, so that the next fault can be planted elsewhere. */
 export const spreadSchema = z.object({
   logs: z.int(),
   /** How many logs each blind rule gets right, for the rules that get many. */
   rules: z.array(z.tuple([z.string(), z.int()])),
-  /** How often each fault was kept. */
+  /** How often each fault was kept, in any team. */
   faults: z.array(z.tuple([z.string(), z.int()])),
 });
 export type Spread = z.infer<typeof spreadSchema>;
@@ -35,7 +35,8 @@ export function hasRoom({ logs, rules }: Spread, log: Failure["log"], step: numb
 }
 
 /** The rules that have been kept far less often than their share. Finding where a rule applies costs nothing. */
-export function laggingRules({ logs, faults: counts }: Spread, faults: readonly Fault[]): Fault[] {
+export function laggingRules({ faults: counts }: Spread, faults: readonly Fault[]): Fault[] {
   const kept = new Map(counts);
+  const logs = counts.reduce((sum, [, count]) => sum + count, 0);
   return faults.filter((fault) => "variants" in fault && (kept.get(fault.name) ?? 0) < logs / faults.length / 4);
 }
