@@ -1,6 +1,6 @@
+import { sum } from "../../../src/decisive/probes.js";
 import { search } from "../../../src/decisive/search.js";
 import type { Finding, Method } from "../../../src/trajectory/label.js";
-import { sum } from "../measure.js";
 import type { Baseline } from "./baselines.js";
 import { keyOf } from "./random.js";
 import {
