@@ -11,8 +11,8 @@ import { judge } from "./verdict.js";
 
 /** The look ends once the high point is no likelier than this to be earlier, or later. */
 const DOUBT = { earlier: MOST_DOUBT, later: 0.0007 };
-/** In a run of so many decisions, every earlier point gets a full test. */
-export const SHORT_RUN = 6;
+/** In a run of so many decisions replays are cheap, so every earlier point gets a full test. */
+export const SHORT_RUN = 10;
 /** A drop is confirmed soonest on a lucky streak, which would make its top seem to leave no room above it. */
 export const LEAST_AT_THE_TOP = 24;
 /** So many later suspects are each replayed from, however unlikely a comeback is there. */
