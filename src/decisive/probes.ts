@@ -2,8 +2,7 @@ import { Belief } from "./belief.js";
 import type { Inquiry } from "./inquiry.js";
 import type { Tally } from "./tally.js";
 
-/** No arm's first batch is larger. */
-export const PROBES_AT_ONCE = 4;
+const PROBES_AT_ONCE = 4;
 const MOST_PROBES = { locating: 240, earlier: 160, later: 64 };
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
