@@ -6,9 +6,9 @@ import { canonicalJson } from "../trajectory/json.js";
 import type { LabelPlan } from "./label-plan.js";
 
 /** The share of a job's calls that may be on replays which no search has asked for. */
-const MOST_WASTED = 0.06;
-/** A test that has taken n samples of an arm is likely to take so many times n more. */
-const REACH = 0.5;
+const MOST_WASTED = 0.08;
+/** A test that has taken n samples of an arm is likely to take `share` times n more, and a batch. */
+const REACH = { share: 0.25, batch: 2 };
 
 interface Arm {
   readonly fork: Omit<Fork, "sample" | "seed">;
@@ -33,7 +33,7 @@ interface Search {
 }
 
 /** The lower, the likelier that an arm's next sample is asked for. Above 1 it is not worth drawing. */
-const distanceOf = ({ asked, next }: Arm): number => (next - asked + 1) / (REACH * asked + 1);
+const distanceOf = ({ asked, next }: Arm): number => (next - asked + 1) / (REACH.share * asked + REACH.batch);
 
 /**
  * Fills a job's idle places with the replays that its searches are likely to ask for next. Until one is asked for, only
@@ -117,7 +117,9 @@ export class Ahead {
     const { search, arm } = likeliest;
     const { seed, store, models, signal } = this.#job;
     const calls = arm.ended.calls / arm.ended.replays;
-    if (this.#unaskedCalls + calls > MOST_WASTED * models.cost().modelCalls) return false;
+    // Most of the allowance is kept for the job's end, where a call buys the most time.
+    const idle = 1 - [...this.#searches].reduce((sum, { awaited }) => sum + awaited, 0) / this.#job.concurrency;
+    if (this.#unaskedCalls + calls > idle * MOST_WASTED * models.cost().modelCalls) return false;
     const fork = withSharedSeed(seed, search.parent, { ...arm.fork, sample: arm.next++ });
     if (store.runs.hasEnded(forkIds(seed, search.parent.run, fork).id)) return true;
     const played = this.#play(search.parent, arm, fork, AbortSignal.any([signal, search.ending.signal]));

@@ -37,7 +37,7 @@ it("draws replays ahead into idle places, for the same labels and runs and littl
   const needed = narrow.labels.reduce((sum, { usage }) => sum + usage.modelCalls, 0);
   expect(wide).toMatchObject({ labels: narrow.labels, stored: narrow.stored, counted: narrow.counted });
   expect(wide.paid).toBeGreaterThan(needed);
-  expect(wide.paid - needed).toBeLessThan(0.07 * wide.paid);
+  expect(wide.paid - needed).toBeLessThan(0.09 * wide.paid);
   expect(wide.counted).toBeLessThanOrEqual(needed);
   expect(new Set(wide.asked).size).toBe(wide.asked.length);
   expect((await wide.again()).paid).toBe(0);

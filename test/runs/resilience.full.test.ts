@@ -89,7 +89,7 @@ describe("a job over HTTP", () => {
     expect([outputs[0].runs, withoutAddresses(outputs[1].labels)]).toEqual([clean.runs, clean.labels]);
     const { answered, repeats } = endpoint.stats();
     expect(answered - repeats).toBeGreaterThanOrEqual(clean.calls);
-    expect(answered - repeats).toBeLessThan(1.07 * clean.calls);
+    expect(answered - repeats).toBeLessThan(1.1 * clean.calls);
     expect(repeats).toBeLessThanOrEqual(KILLS * CONCURRENCY);
   });
 
