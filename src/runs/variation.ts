@@ -5,7 +5,7 @@ import { distinctModels } from "../job/model-choice.js";
 import { usageOf } from "../replay/step.js";
 import { ButforError } from "../trajectory/errors.js";
 import { deriveSeed } from "../trajectory/hash.js";
-import type { Run } from "../trajectory/run.js";
+import { firstIdOf, type Run } from "../trajectory/run.js";
 import { type ModelRef, type Settings, UNNAMED_MODEL } from "../trajectory/settings.js";
 import type { Usage } from "../trajectory/usage.js";
 
@@ -20,13 +20,14 @@ const SHORTEST = 40;
 async function varies(
   job: Job,
   model: ModelRef,
-  scope: string,
+  run: Run,
   onUsage: (usage: Usage) => void,
 ): Promise<boolean | undefined> {
   const replies = new Set<string>();
   for (let attempt = 0; attempt < TRIES; attempt++) {
-    const seed = deriveSeed(job.seed, "variation", attempt);
-    const caller = job.models.caller({ model, temperature: 1, scope, seed, keepPrompts: false });
+    // Each run asks anew: the journal's answers for another may be from before a cache was put in front.
+    const seed = deriveSeed(job.seed, "variation", firstIdOf(run), attempt);
+    const caller = job.models.caller({ model, temperature: 1, scope: run.task.key, seed, keepPrompts: false });
     try {
       const reply = await caller.text([{ role: "user", content: QUESTION }]);
       if (reply.length < SHORTEST) return undefined;
@@ -47,18 +48,19 @@ async function varies(
  */
 export async function askIfVaries(
   job: Job,
-  { steps, task }: Run,
+  run: Run,
   { model, agentModels }: Settings,
   onUsage: (usage: Usage) => void = () => {},
 ): Promise<boolean | undefined> {
   // A program sets its own temperature, and may name its own models.
-  const made = steps.flatMap(({ calls }) => job.store.journal.findCalls(task.key, calls));
-  if (made.length > 0 && made.every(({ parameters }) => parameters?.temperature === 0)) return false;
+  const made = run.steps.flatMap(({ calls }) => job.store.journal.findCalls(run.task.key, calls));
+  const wasGreedy = made.length > 0 && made.every(({ parameters }) => parameters?.temperature === 0);
+  if (wasGreedy && run.settings.temperature !== 0) return false;
   const own = model.id === UNNAMED_MODEL ? made.map((call) => ({ ...model, id: call.model })) : [model];
   const models = distinctModels([...own, ...Object.values(agentModels)]);
   const answers: (boolean | undefined)[] = [];
-  for (const one of models) answers.push(await varies(job, one, task.key, onUsage));
-  return answers.includes(false) ? false : answers.every(Boolean) || undefined;
+  for (const one of models) answers.push(await varies(job, one, run, onUsage));
+  return answers.includes(false) ? false : (answers.length > 0 && answers.every(Boolean)) || undefined;
 }
 
 /** Why these replays of one fork of a run are no samples, if they are none. */

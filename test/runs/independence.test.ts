@@ -38,6 +38,7 @@ function reply(prompt: string, wording = ""): string {
 const promptOf = ({ messages }) => messages.map(({ content }) => content).join("\n");
 const greedy: MockHandler = ({ body }) => reply(promptOf(body));
 const sampling: MockHandler = ({ body }) => reply(promptOf(body), ` (${body.seed})`);
+const terse: MockHandler = (request) => (promptOf(request.body).includes("village") ? sampling : greedy)(request);
 
 /** Requests that arrive before the first reply is in all go through to the model. */
 function gateway(): MockHandler {
@@ -51,10 +52,10 @@ function gateway(): MockHandler {
   };
 }
 
-async function recorded(server: MockHandler, read: (reply: string) => string | number = String) {
+async function recorded(server: MockHandler, read: (reply: string) => string | number = String, temperature = 1) {
   const { url, requests } = await mockEndpoint(server);
   const common = { system: pair(read), store: scratchFolder(), model: "openai:m", baseUrl: url };
-  const { runs } = await record({ ...common, tasks: [{ id: "task", question: "Which?", gold: "north" }] });
+  const { runs } = await record({ ...common, temperature, tasks: [{ id: "task", question: "Which?", gold: "north" }] });
   const labelled = async (options = {}) => (await label({ ...common, runs: [runs[0].id], ...options })).labels[0];
   return { labelled, requests, common, runs: [runs[0].id] };
 }
@@ -98,10 +99,23 @@ it("notices a cache in front of one agent's own model", async () => {
 });
 
 it("trusts a server that samples, although the team's replies are always the same", async () => {
-  const { labelled } = await recorded((request) =>
-    (promptOf(request.body).includes("village") ? sampling : greedy)(request),
-  );
+  const { labelled } = await recorded(terse);
   expect(await labelled()).toMatchObject({ earliest: { step: 0 }, certified: true });
+});
+
+it("samples a run that was recorded at temperature 0, once that is raised", async () => {
+  const { labelled, common, runs } = await recorded(terse, String, 0);
+  expect(await labelled({ temperature: 1 })).toMatchObject({ earliest: { step: 0 }, certified: true });
+  await study({ ...common, runs, temperature: 1, samples: 4, interventions: [{ kind: "resample" }] });
+});
+
+it("asks again for another run of the task, since a cache may have been put in front meanwhile", async () => {
+  let server = terse;
+  const { labelled, common } = await recorded((request) => server(request));
+  expect(await labelled()).toMatchObject({ certified: true });
+  const { runs } = await record({ ...common, repeat: 2, tasks: [{ id: "task", question: "Which?", gold: "north" }] });
+  server = expiring(12);
+  expect(await labelled({ runs: [runs[1].id] })).toMatchObject(UNSAMPLED);
 });
 
 it.each([
