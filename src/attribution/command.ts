@@ -19,7 +19,7 @@ const KEPT_CHARACTERS = 100_000;
 /** A shell's exit codes for a command that it cannot find or start. */
 const CANNOT_START = [126, 127];
 
-const MAY_BE_OUTPUT = /\.(?:jsonl?|csv|db|sqlite3?)$/i;
+const SCRIPT = /\.(?:py|sh|[cm]?[jt]s|r|jl|rb)$/i;
 
 const clearedSchema = z.object({ step: z.null() });
 
@@ -95,7 +95,7 @@ export function commandMethod(job: Job, command: string, gold: boolean): Command
     if (hasRun) return;
     hasRun = true;
     const now = namedFiles(command);
-    const changed = [...now.keys()].filter((path) => MAY_BE_OUTPUT.test(path) && now.get(path) !== before.get(path));
+    const changed = [...now.keys()].filter((path) => !SCRIPT.test(path) && now.get(path) !== before.get(path));
     if (changed.length === 0 || digest(changed) === digest(written.find(digest(command)) ?? [])) return;
     written.save(digest(command), changed);
     job.emit({

@@ -2,6 +2,7 @@ import { dirname, join, resolve } from "node:path";
 
 const READS = /^(readFile(Sync)?|createReadStream)$/;
 const WRITES = /^((write|append)File(Sync)?|createWriteStream)$/;
+const MOVES = /^(rename|copyFile)(Sync)?$/;
 const ENDS = /^([,;]|const|let|var|export|import|function)$/;
 
 /** The words of the expression that starts at `start`. */
@@ -25,14 +26,12 @@ function pathIn(words: readonly string[], start: number, followed: readonly stri
   return parts.some(Boolean) ? join(...parts) : "";
 }
 
-/**
- * Where the files may be that a module reads by a path written out in it: beside it, or in the working folder. One
- * that it also writes is no input.
- */
-export function dataNamedIn(file: string, words: readonly string[]): string[] {
-  const given = (call: RegExp): string[] =>
-    words.flatMap((word, index) => (call.test(word) && words[index + 1] === "(" ? pathIn(words, index + 2) : []));
-  const written = given(WRITES);
-  const read = given(READS).filter((path) => !written.includes(path));
-  return read.flatMap((path) => [join(dirname(file), path), resolve(path)]);
+/** Where the files may be that a module reads, and writes, by a path written out in it: beside it, or in the working folder. */
+export function dataNamedIn(file: string, words: readonly string[]): { read: string[]; written: string[] } {
+  const argumentsOf = (call: RegExp): number[] =>
+    words.flatMap((word, index) => (call.test(word) && words[index + 1] === "(" ? index + 2 : []));
+  const placesAt = (starts: readonly number[]): string[] =>
+    starts.map((start) => pathIn(words, start)).flatMap((path) => [join(dirname(file), path), resolve(path)]);
+  const targets = argumentsOf(MOVES).map((start) => start + expressionAt(words, start).length + 1);
+  return { read: placesAt(argumentsOf(READS)), written: placesAt([...argumentsOf(WRITES), ...targets]) };
 }

@@ -1,5 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
-import { dirname, isAbsolute, resolve, sep } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import tokensOf from "js-tokens";
 import { digest, hashContent } from "../trajectory/hash.js";
@@ -14,7 +14,8 @@ const isUsersFile = (path: string): boolean =>
   isAbsolute(path) &&
   !path.includes(`${sep}node_modules${sep}`) &&
   !OURS.some((folder) => path.startsWith(folder)) &&
-  statSync(path, { throwIfNoEntry: false })?.isFile() === true;
+  existsSync(path) &&
+  statSync(path).isFile();
 
 /** The files of the stack on which `error` was made, innermost first. */
 export function filesOf(error: unknown): string[] {
@@ -42,16 +43,20 @@ export function hashOfFile(path: string): string {
 /** A hash for each of these files, and then for each that they import or read by path. */
 function hashesFrom(roots: readonly string[]): string[] {
   const files = new Set(roots);
-  const data = new Set<string>();
+  const data: ReturnType<typeof dataNamedIn>[] = [];
   const hashes: string[] = [];
   for (const file of files) {
     const tokens = [...tokensOf(readFileSync(file, "utf8").replaceAll("\r\n", "\n"))];
     const words = tokens.filter(({ type }) => !IDLE.test(type)).map(({ value }) => value);
     hashes.push(digest(words));
     for (const imported of importedBy(file, words)) files.add(imported);
-    for (const path of dataNamedIn(file, words).filter(isUsersFile)) data.add(path);
+    data.push(dataNamedIn(file, words));
   }
-  return [...hashes, ...new Set([...data].map(hashOfFile))];
+  // Neither a cache that the code keeps nor a new key makes it other code.
+  const outputs = new Set(data.flatMap(({ written }) => written));
+  const isInput = (path: string): boolean => !outputs.has(path) && !basename(path).startsWith(".env");
+  const inputs = data.flatMap(({ read }) => read).filter((path) => isInput(path) && isUsersFile(path));
+  return [...hashes, ...new Set([...new Set(inputs)].map(hashOfFile))];
 }
 
 /** A hash for each of the files that a module imports or reads by path, directly or not. It runs nothing. */

@@ -56,9 +56,13 @@ it("repeats only what failed, until the script or its input changes", async () =
   expect((await attribute()).predictions[0]).toMatchObject({ agent: "Orchestrator", step: 1 });
 });
 
-it.each([false, true])("runs again for an edited config, and not for a file that it writes: %s", async (exists) => {
+it.each([
+  ["notes.json", false],
+  ["notes.json", true],
+  ["cache.pkl", false],
+])("runs again for an edited config, and not for a file that it writes: %s, %s", async (output, exists) => {
   const work = scratchFolder();
-  const [script, config, notes] = ["method.sh", "config.json", "notes.json"].map((name) => join(work, name));
+  const [script, config, notes] = ["method.sh", "config.json", output].map((name) => join(work, name));
   writeFileSync(script, 'echo $$ >> "$2"; cat "$1"');
   if (exists) writeFileSync(notes, "");
   const { attribute } = setUp("");
