@@ -18,6 +18,9 @@ const LONGEST_PROMPT_FILE = 2 ** 20;
 /** A shorter question could occur in a prompt's own words. */
 const SHORTEST_QUESTION = 8;
 
+/** Only in such a line does a number tell agents apart. Elsewhere it counts rounds and the like. */
+const SAYS_WHO = /\byou(?: are|'re|r (?:name|id|number|role))\b/i;
+
 const wordsIn = (text: string): string[] => text.toLowerCase().match(/\p{Script=Han}|\p{L}+/gu) ?? [];
 const vocabularies = new WeakMap<Program["files"], Set<string>>();
 
@@ -53,6 +56,7 @@ export function agentOf(request: Request, { spec, files }: Program, question: st
   // Of a system prompt that comes from elsewhere, no part is known to vary.
   const own = new Set(first?.role === "system" && fixed[0] !== lines.find((line) => line.trim()) ? lines : fixed);
   if (own.size <= (introduced ? 1 : 0)) return introduced ?? "agent";
+  const steady = [...own].map((line, index) => (index === 0 || SAYS_WHO.test(line) ? line : line.replace(/\d+/g, "")));
   // A number would depend on the order of the calls, and so differ between branches.
-  return `${introduced ?? "agent"}-${digest([...own]).slice(0, 4)}`;
+  return `${introduced ?? "agent"}-${digest(steady).slice(0, 4)}`;
 }

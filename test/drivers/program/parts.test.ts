@@ -148,6 +148,14 @@ opening = choice(["Work with care.", "You are a member of a team."])`;
   );
 });
 
+it("tells agents apart by their own numbers, and not by a round's", () => {
+  const source = 'f"Work with care.\\nYou are debater {number}.\\nThis is round {round} of 3."';
+  const named = (number: number, round: number) =>
+    agentWith(`Work with care.\nYou are debater ${number}.\nThis is round ${round} of 3.`, { source });
+  expect(named(1, 1)).toBe(named(1, 2));
+  expect(named(1, 1)).not.toBe(named(2, 1));
+});
+
 it("tells apart agents whose prompts come from a package", () => {
   expect(agentWith("Work with care.\nAdd up.")).not.toBe(agentWith("Work with care.\nCheck."));
 });
