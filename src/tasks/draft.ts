@@ -11,7 +11,7 @@ import { chooseScorer } from "../scoring/choose.js";
 import { RULE_SCORERS } from "../scoring/score.js";
 import { digest } from "../trajectory/hash.js";
 import type { Json, JsonObject } from "../trajectory/json.js";
-import type { Page, Scorer, Task } from "../trajectory/task.js";
+import { JSON_ANSWERS, type Page, type Scorer, type Task } from "../trajectory/task.js";
 import { workspacePath } from "./attachments.js";
 import { asSeen, filledKey, filledText, filledValue, NAMES } from "./fields.js";
 import { formatOf, loggedAttachments, type TaskFormat } from "./formats.js";
@@ -109,10 +109,6 @@ function metadataOf(
     unused: extras.map(([key]) => key),
   };
 }
-
-/** AssistantBench's rule fails a right list that is written "a, b". Every task gets this line, so it reveals nothing. */
-const JSON_ANSWERS =
-  "\n\nIf the final answer has several items, give it as a JSON array. Give an item with named parts as a JSON object.";
 
 export function draftTask(record: FileRecord, context: DraftContext): Draft {
   const { place, fields } = record;

@@ -40,3 +40,7 @@ export interface Assignment {
   /** A few sentences for prompts: which languages, packages and network the sandbox has. */
   readonly environment: string;
 }
+
+/** AssistantBench's rule fails a right list that is written "a, b". Every task gets this line, so it reveals nothing. */
+export const JSON_ANSWERS =
+  "\n\nIf the final answer has several items, give it as a JSON array. Give an item with named parts as a JSON object.";

@@ -11,7 +11,7 @@ import { makeFolder, removeFolder } from "../../world/sandbox/native/folder.js";
 import { findOnPath, isWithin } from "../../world/sandbox/native/path.js";
 import { type Authority, createAuthority } from "./certificates.js";
 import { type Bundle, placeOf } from "./files.js";
-import { checkHidesGold, dataIn } from "./gold.js";
+import { dataIn, goldCheckOf } from "./gold.js";
 import type { Program } from "./load.js";
 import { type Cells, freshCells, warmCells } from "./sandbox/cells.js";
 import { HOST_ADVICE, type Site, shownPaths } from "./sandbox/launch.js";
@@ -81,7 +81,8 @@ async function openStage({ engine, settings: { world } }: Setup, program: Progra
   ]);
   const checks = (spec.check?.files ?? []).map((name) => resolve(folder, name));
   if (bwrap) checkHides(shownPaths({ installation, mounts }), [...engine.worlds.secrets, ...checks]);
-  const readable = [...program.files, ...dataIn([...installation.modules, ...installation.copies, ...mounts])];
+  const data = dataIn([...installation.modules, ...installation.copies, ...mounts]);
+  const checkGold = goldCheckOf([...program.files, ...data]);
   const hidden = new Set<string>();
 
   const shared = await makeFolder();
@@ -116,7 +117,7 @@ async function openStage({ engine, settings: { world } }: Setup, program: Progra
     freeze: createFreezer(engine.store.contents),
     redact: createRedactor(passedKeys(program)),
     checkHidesGold(task) {
-      if (!hidden.has(task.key)) checkHidesGold(readable, task);
+      if (!hidden.has(task.key)) checkGold(task);
       hidden.add(task.key);
     },
     close: () => cells.close().finally(() => removeFolder(shared)),
