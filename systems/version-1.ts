@@ -12,10 +12,11 @@ export type Changes<State> = Record<string, Partial<Turn<State>>>;
 export function withVersion1<State extends object, Team extends Pick<System<State>, "turns">>(
   team: Team & Pick<System<State>, "turns">,
   changes: Changes<State>,
-): Team {
+): Team & { first: Team } {
   const turns = Object.entries(team.turns).map(([name, turn]) => {
     const showsSchema = "decide" in turn && turn.decide === decideObject;
     return [name, { ...turn, ...(showsSchema && { decide: decideWithSchemaLast }), ...changes[name] }];
   });
-  return Object.defineProperty(team, "first", { value: { ...team, version: "1", turns: Object.fromEntries(turns) } });
+  const first = { ...team, version: "1", turns: Object.fromEntries(turns) };
+  return Object.defineProperty(Object.assign(team, { first }), "first", { enumerable: false });
 }

@@ -4,6 +4,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
+import { replay as replayRun } from "butfor";
 import { captainAgent, magenticOne } from "butfor/systems";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { atVersion, lineageOf } from "../../src/replay/system.js";
@@ -62,6 +63,13 @@ describe.each([
     expect(rescored.id).not.toBe(id);
     expect(courseOf(rescored.id)).toEqual(courseOf(id));
     expect(server.requests).toEqual([]);
+  });
+
+  it("goes on under a user's copy of the team's first version", async () => {
+    const { store, server } = await releasedStore();
+    const system = { ...[magenticOne, captainAgent].find(({ name }) => name === team).first };
+    const { runs } = await replayRun({ system, store, run: id, step: 2, model: "openai:untidy", baseUrl: server.url });
+    expect([runs, server.requests]).toMatchObject([[{ id: replay }], []]);
   });
 
   it("succeeds when it is recorded afresh, by version 2", async () => {
