@@ -27,12 +27,13 @@ export const bundleSchema = z.object({
   runs: z.array(
     z.object({ id: key, parent: key.nullable(), outcome: outcomeSchema, setup: key, header: body, steps: bytes }),
   ),
-  documents: z.array(z.object({ kind: key, key, run: key.nullable(), body })),
+  records: z.array(z.object({ kind: key, key, run: key.nullable(), body })),
 });
 export type Bundle = z.infer<typeof bundleSchema>;
 type Table = keyof Bundle;
 
 const TABLES = bundleSchema.keyof().options;
+const storedName = (table: Table): string => (table === "records" ? "documents" : table);
 
 // By way of the parents, because runs have no index on their scope.
 const RUNS_OF_TASK = `WITH RECURSIVE family (id) AS (
@@ -47,7 +48,7 @@ const OF_TASK: Record<Table, string> = {
   calls: "scope = ?",
   prompts: "scope = ?",
   runs: `id IN (${RUNS_OF_TASK})`,
-  documents: `run IN (${RUNS_OF_TASK})`,
+  records: `run IN (${RUNS_OF_TASK})`,
 };
 
 /** Kept under the task's first key. */
@@ -60,7 +61,7 @@ function select(database: Database, table: Table, condition: string, value: stri
     return typeof cell === "object" && cell !== null ? bytesOf(cell).toString("base64") : cell;
   };
   return database
-    .all(`SELECT ${columns.join(", ")} FROM ${table} WHERE ${condition} ORDER BY rowid`, value)
+    .all(`SELECT ${columns.join(", ")} FROM ${storedName(table)} WHERE ${condition} ORDER BY rowid`, value)
     .map((row) => Object.fromEntries(columns.map((column) => [column, plain(row[column])])));
 }
 
@@ -80,7 +81,7 @@ export function trackChanges(database: Database): () => Bundle | undefined {
   database.exec("CREATE TEMP TABLE changed (source TEXT, place INTEGER)");
   for (const table of TABLES) {
     for (const change of ["INSERT", "UPDATE"]) {
-      database.exec(`CREATE TEMP TRIGGER ${table}_${change} AFTER ${change} ON ${table}
+      database.exec(`CREATE TEMP TRIGGER ${table}_${change} AFTER ${change} ON ${storedName(table)}
         BEGIN INSERT INTO changed VALUES ('${table}', new.rowid); END`);
     }
   }
@@ -116,7 +117,7 @@ export function unpackTask(database: Database, scope: string, bundle: Bundle, { 
     for (const { id, parent, outcome, setup, header, steps } of bundle.runs) {
       database.run(SAVE_RUN, id, scope, parent, outcome, setup, header, decoded(steps));
     }
-    for (const { kind, key, run, body } of bundle.documents) {
+    for (const { kind, key, run, body } of bundle.records) {
       const insert = `INSERT OR ${old ? "IGNORE" : "REPLACE"} INTO documents VALUES (?, ?, ?, ?, ?)`;
       database.run(insert, kind, key, scope, run, body);
     }

@@ -33,7 +33,7 @@ export type ListedRun = z.infer<typeof listedRunSchema>;
 
 export interface RunFilter {
   /** Words that must all be in the id, the task, the question, the answer, the team, the model or an agent's name. */
-  search?: string | undefined;
+  words?: string | undefined;
   outcome?: string | undefined;
   team?: string | undefined;
   agent?: string | undefined;
@@ -127,7 +127,7 @@ export class RunListing {
   /** Newest first. */
   find(filter: RunFilter, offset: number, limit: number): { total: number; rows: ListedRun[] } {
     this.#catchUp();
-    const words = (filter.search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+    const words = (filter.words ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const conditions = [
       ["outcome = ?", filter.outcome],
       ["team = ?", filter.team],

@@ -6,7 +6,7 @@ export const DOCTYPE = "<!doctype html>";
 
 const allow = (text: string): string => `'sha256-${hash("sha256", text, "base64")}'`;
 
-/** The page as one document. With a snapshot it is a report, which may connect to nothing. */
+/** The page as one file. With a snapshot it is a report, which may connect to nothing. */
 export async function pageHtml(snapshot?: Packed): Promise<{ html: string; policy: string }> {
   const { script, style } = await pageAssets();
   const policy = [

@@ -5,7 +5,7 @@ import type { ListedLog, ListedRun } from "./data/shapes.js";
 export interface Packed {
   runs: ListedRun[];
   logs: ListedLog[];
-  /** The other runs that it holds. Only a search for their id lists them. */
+  /** The other runs that it holds. Only a filter by their id lists them. */
   others: ListedRun[];
   /** The place in `texts` of every other view, by the path that the server has for it. */
   views: Record<string, number>;

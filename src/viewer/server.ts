@@ -10,6 +10,7 @@ import type { ModelChoice } from "../job/model-choice.js";
 import { ButforError, messageOf, parseInput } from "../trajectory/errors.js";
 import type { Cost } from "../trajectory/usage.js";
 import type { Query } from "./data/listing.js";
+import { WORDS_KEY } from "./data/listing.js";
 import type { LogFiles } from "./data/logs.js";
 import { Views } from "./data/views.js";
 import { pageHtml } from "./html.js";
@@ -42,7 +43,15 @@ const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?$/i;
 const digits = z.string().regex(/^\d{1,9}$/, "expected a whole number");
 const filter = z.string().max(500).optional();
 const querySchema = z.strictObject({
-  ...{ search: filter, outcome: filter, team: filter, subset: filter, agent: filter, finding: filter, verdict: filter },
+  ...{
+    [WORDS_KEY]: filter,
+    outcome: filter,
+    team: filter,
+    subset: filter,
+    agent: filter,
+    finding: filter,
+    verdict: filter,
+  },
   page: digits.optional(),
 });
 

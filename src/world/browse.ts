@@ -87,7 +87,7 @@ export async function fetchPage(step: Step, url: string, form?: Form): Promise<W
   };
 }
 
-export async function search(step: Step, query: string): Promise<SearchResults | Problem> {
+export async function webSearch(step: Step, query: string): Promise<SearchResults | Problem> {
   const { services, settings } = step;
   const { result } = await services.freeze(step, {
     key: ["search", webSearchSettings(settings), query],

@@ -1,7 +1,7 @@
 // The host's side of the `butfor_world` Python module.
 import { z } from "zod";
 import { jsonIn } from "../files/parse-json.js";
-import { fetchPage, search } from "./browse.js";
+import { fetchPage, webSearch } from "./browse.js";
 import { readContent } from "./files.js";
 import type { Step } from "./step.js";
 import { changesBetween } from "./workspace.js";
@@ -46,7 +46,7 @@ export async function answerRequest(step: Step, request: Request): Promise<Uint8
 }
 
 function perform(step: Step, request: Request): Promise<object> {
-  if (request.call === "search") return search(step, request.query);
+  if (request.call === "search") return webSearch(step, request.query);
   if (request.call === "fetch") return fetchPage(step, request.url);
   const hash = step.services.store.saveBlob(step.scope, Buffer.from(request.base64, "base64"));
   return readContent(step, request.path, hash);

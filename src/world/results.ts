@@ -32,9 +32,9 @@ export const fetchedSchema = z.union([
 export type Fetched = z.infer<typeof fetchedSchema>;
 
 const hit = z.object({ url: z.string(), title: z.string(), snippet: z.string() });
-const searchResults = z.object({ ok: z.literal(true), results: z.array(hit) });
-export type SearchResults = z.infer<typeof searchResults>;
-export const webResultsSchema = z.union([searchResults, webProblem]);
+const webResults = z.object({ ok: z.literal(true), results: z.array(hit) });
+export type SearchResults = z.infer<typeof webResults>;
+export const webResultsSchema = z.union([webResults, webProblem]);
 
 export const readingSchema = z.union([
   z.object({

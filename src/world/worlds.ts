@@ -5,7 +5,7 @@ import { throwIfAborted } from "../trajectory/errors.js";
 import { digest } from "../trajectory/hash.js";
 import { remembered } from "../trajectory/remembered.js";
 import type { WorldSettings } from "../trajectory/settings.js";
-import { fetchPage, search } from "./browse.js";
+import { fetchPage, webSearch } from "./browse.js";
 import { runProgram } from "./code.js";
 import type { StepWorld, StepWorldOptions, Worlds, WorldsOptions } from "./contracts.js";
 import { describeEnvironment } from "./environment.js";
@@ -90,7 +90,7 @@ function openStep(services: Services, options: StepWorldOptions): StepWorld {
       writeFile: (path, content) => writeFile(step, path, content),
       readDocument: (path) => noted(readPath(step, path)),
       fetch: (url, form) => noted(fetchPage(step, url, form)),
-      search: (query) => noted(search(step, query)),
+      search: (query) => noted(webSearch(step, query)),
       run: (program) => noted(runProgram(step, program)),
       rank: (query, texts, limit) => noted(rank(step, query, texts, limit)),
     },

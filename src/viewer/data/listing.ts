@@ -6,6 +6,11 @@ export const PAGE_SIZE = 50;
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
+/** The key under which links hold the words that a list is filtered by. */
+export const WORDS_KEY = "search";
+
+export const wordsIn = (query: Query): string => query[WORDS_KEY] ?? "";
+
 export const pageOf = (query: Query): number => Math.max(0, Math.trunc(Number(query.page)) || 0);
 
 function list<Row>(
@@ -14,7 +19,7 @@ function list<Row>(
   wordsOf: (row: Row) => (string | null)[],
   filters: Record<string, (row: Row) => string[]>,
 ): Listing<Row> {
-  const words = (query.search ?? "").toLowerCase().split(/\s+/);
+  const words = wordsIn(query).toLowerCase().split(/\s+/);
   const named = Object.entries(filters);
   const rows = all.filter((row) => {
     const text = wordsOf(row).join(" ").toLowerCase();
@@ -33,9 +38,9 @@ function list<Row>(
 /** Shorter prefixes would turn words such as "2024" or "face" into replays. */
 const ID_PREFIX = /^[0-9a-f]{6,}$/;
 
-/** A search that could be the start of an id. Only such a one finds the replays that are not listed. */
-export function idSought({ search = "" }: Query): string | undefined {
-  return ID_PREFIX.exec(search.trim().toLowerCase())?.[0];
+/** Words that could be the start of an id. Only those find the replays that are not listed. */
+export function idSought(query: Query): string | undefined {
+  return ID_PREFIX.exec(wordsIn(query).trim().toLowerCase())?.[0];
 }
 
 export function listRuns(runs: readonly ListedRun[], query: Query): Listing<ListedRun> {

@@ -5,7 +5,7 @@ import { type Restored, restore } from "../../replay/restore.js";
 import { RunListing } from "../../store/listing.js";
 import type { Run } from "../../trajectory/run.js";
 import { logFailures, runFailures } from "./dataset.js";
-import { idSought, listLogs, listRuns, PAGE_SIZE, pageOf, type Query } from "./listing.js";
+import { idSought, listLogs, listRuns, PAGE_SIZE, pageOf, type Query, wordsIn } from "./listing.js";
 import { type LogFiles, Logs } from "./logs.js";
 import { runView, stepView } from "./run.js";
 import type { DatasetView, ListedLog, ListedRun, Listing, RunView, StepView } from "./shapes.js";
@@ -27,7 +27,7 @@ export class Views {
 
   runList(query: Query): Listing<ListedRun> {
     const page = pageOf(query);
-    const { total, rows } = this.listing.find(query, page * PAGE_SIZE, PAGE_SIZE);
+    const { total, rows } = this.listing.find({ ...query, words: wordsIn(query) }, page * PAGE_SIZE, PAGE_SIZE);
     const id = idSought(query);
     const replays = listRuns(id ? this.listing.unlistedReplays(id) : [], query);
     return { total: total + replays.total, rows: [...replays.rows, ...rows], page, choices: this.listing.choices() };

@@ -13,8 +13,8 @@ export const canOpen = (path: string): boolean => snapshot === undefined || Obje
 export const hasRows = (list: "runs" | "logs"): boolean => snapshot === undefined || snapshot[list].length > 0;
 
 function fromReport(report: Packed, address: string): unknown {
-  const [path = "", search] = address.split("?");
-  const query = Object.fromEntries(new URLSearchParams(search));
+  const [path = "", parameters] = address.split("?");
+  const query = Object.fromEntries(new URLSearchParams(parameters));
   const sought = idSought(query);
   const others = report.others.filter(({ id }) => sought && id.startsWith(sought));
   if (path === "runs") return listRuns([...others, ...report.runs], query);

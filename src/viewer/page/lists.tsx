@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { modelName } from "../../trajectory/model-name.js";
 import { count } from "../../trajectory/words.js";
-import { PAGE_SIZE } from "../data/listing.js";
+import { PAGE_SIZE, WORDS_KEY, wordsIn } from "../data/listing.js";
 import type { ListedLog, ListedRun, Listing } from "../data/shapes.js";
 import { useView } from "./data.js";
 import { address, link, type Query, useKeys, useTitle } from "./navigation.js";
@@ -30,11 +30,11 @@ function List<Row extends { id: string }>({ path, query, columns, cells, empty }
   useTitle(path === "runs" ? "Runs" : "Logs");
   const loaded = useView<Listing<Row>>(address(path, query));
   usePlace(path, link(path, query), loaded.value !== undefined);
-  const search = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => search.current?.focus(), j: () => moveFocus(1), k: () => moveFocus(-1) });
+  const field = useRef<HTMLInputElement>(null);
+  useKeys({ "/": () => field.current?.focus(), j: () => moveFocus(1), k: () => moveFocus(-1) });
   // The address follows the field a moment later, so it must not overwrite what is being typed.
   useEffect(() => {
-    if (search.current && search.current !== document.activeElement) search.current.value = query.search ?? "";
+    if (field.current && field.current !== document.activeElement) field.current.value = wordsIn(query);
   });
   if (!loaded.value) return <Pending loaded={loaded} />;
   const { total, page, rows, choices } = loaded.value;
@@ -50,12 +50,12 @@ function List<Row extends { id: string }>({ path, query, columns, cells, empty }
     <>
       <search class="filters">
         <input
-          ref={search}
+          ref={field}
           type="search"
           aria-label="Search"
           placeholder={`Search ${path}`}
           maxLength={500}
-          onInput={(event) => set("search", event.currentTarget.value)}
+          onInput={(event) => set(WORDS_KEY, event.currentTarget.value)}
         />
         {Object.entries(choices)
           .filter(([name, values]) => values.length > 0 || query[name])

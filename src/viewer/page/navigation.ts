@@ -9,17 +9,17 @@ export interface Route {
 
 export function address(path: string, query: Record<string, string | number | undefined> = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
-  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return given.length > 0 ? `${path}?${search}` : path;
+  const parameters = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length > 0 ? `${path}?${parameters}` : path;
 }
 
 export const link: typeof address = (path, query) => `#/${address(path, query)}`;
 
 function currentRoute(): Route {
-  const [path = "", search] = location.hash.slice(2).split("?");
+  const [path = "", parameters] = location.hash.slice(2).split("?");
   return {
     path: path.split("/").filter((part) => /^\w+$/.test(part)),
-    query: Object.fromEntries(new URLSearchParams(search)),
+    query: Object.fromEntries(new URLSearchParams(parameters)),
   };
 }
 

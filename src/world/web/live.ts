@@ -35,7 +35,7 @@ export function createLiveWeb(settings: WorldSettings, signal: AbortSignal, opti
   setMaxListeners(0, job);
   const guard = createGuard(settings.allowHosts, resolve);
   const witnesses = createWitnesses(guard, job);
-  const search = settings.search
+  const webSearch = settings.search
     ? createWebSearch(providerFor(settings.search), { timeoutMs, retryDelayMs }, job)
     : undefined;
   const renderer = settings.render ? createRenderer(guard, timeoutMs, job) : undefined;
@@ -83,7 +83,7 @@ export function createLiveWeb(settings: WorldSettings, signal: AbortSignal, opti
         return problemOf(url, error).catch(unlessStopped);
       }
     },
-    search: async (query) => search?.(query).catch(unlessStopped),
+    search: async (query) => webSearch?.(query).catch(unlessStopped),
     async close() {
       closing.abort();
       await renderer?.close();
