@@ -33,7 +33,10 @@ function parse(written: string, path: string, firstLine: number): { value: Json;
   const parsed = jsonTree(text);
   if ("cause" in parsed) {
     const column = parsed.offset - text.lastIndexOf("\n", parsed.offset - 1);
-    const message = `not valid JSON (${parsed.cause} at column ${column}). Check its quotes, commas and brackets.`;
+    const fix = /^\s*[[{/]/.test(text)
+      ? "Check its quotes, commas and brackets."
+      : "It must open with { or [. If the file is a table or YAML, give it the extension of its format.";
+    const message = `not valid JSON (${parsed.cause} at column ${column}). ${fix}`;
     throw new BadRecord(placeAt(parsed.offset), message);
   }
 

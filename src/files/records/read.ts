@@ -18,7 +18,7 @@ type Reader = (text: string, path: string, headers: readonly string[], unheaded?
 
 async function readerFor(path: string): Promise<Reader> {
   const extension = extname(path).toLowerCase();
-  if ([".json", ".jsonl", ".ndjson"].includes(extension)) return (await import("./json.js")).readJson;
+  if ([".json", ".jsonc", ".jsonl", ".ndjson"].includes(extension)) return (await import("./json.js")).readJson;
   if ([".yaml", ".yml"].includes(extension)) return (await import("./yaml.js")).readYaml;
   // Spreadsheets give a table with tabs the name .txt.
   if ([".csv", ".tsv", ".txt"].includes(extension)) return (await import("./csv.js")).readCsv;

@@ -182,3 +182,11 @@ describe("places and problems", () => {
     await expect(readRecords(`${path}2`)).rejects.toEqual(inputError(/input.csv2: there is no such file/));
   });
 });
+
+it.each(["question,answer\nWhy?,1\n", "- question: Why?\n"])("blames the name for %j as .json", async (text) => {
+  await expect(fieldsIn(text, "input.json")).rejects.toThrow("give it the extension of its format");
+});
+
+it("reads JSON with comments under the name that editors give it", async () => {
+  expect(await fieldsIn('// Mine.\n[{"question": "Why?"}]', "input.jsonc")).toEqual([{ question: "Why?" }]);
+});
