@@ -18,6 +18,8 @@ export function receivedFrom(message: BaseMessage): Received {
   const stated = count(usage?.output_tokens) ?? 0;
   // Some providers count thinking in the total alone.
   const unstated = Math.max((count(usage?.total_tokens) ?? 0) - (inputTokens ?? Number.POSITIVE_INFINITY) - stated, 0);
+  // LangChain leaves Anthropic's count in the raw usage.
+  const thinking = usage?.output_token_details?.reasoning ?? Object(facts.usage).output_tokens_details?.thinking_tokens;
   const blocks = typeof message.content === "string" ? [] : (message.content as JsonObject[]);
   const thoughts = blocks.filter(({ type }) => type === "thinking" || type === "redacted_thinking");
   const stopped = first("finish_reason", "stop_reason", "done_reason", "finishReason", "stopReason");
@@ -31,7 +33,7 @@ export function receivedFrom(message: BaseMessage): Received {
       outputTokens: stated + unstated || (inputTokens && 0),
       cachedInputTokens: count(usage?.input_token_details?.cache_read),
       cacheWriteTokens: count(usage?.input_token_details?.cache_creation),
-      thinkingTokens: Math.max(count(usage?.output_token_details?.reasoning) ?? 0, unstated),
+      thinkingTokens: Math.max(count(thinking) ?? 0, unstated),
     },
     sendBack: { fields: wantedBack(message.additional_kwargs), blocks: thoughts.length > 0 ? thoughts : undefined },
     servedBy: first("model_name", "model"),

@@ -42,6 +42,7 @@ export function createModels(options: ModelsOptions): Models {
   const { serviceTier, timeoutSeconds = serviceTier === "flex" ? 900 : 300, retrySeconds } = limits;
   allowTracing(options.trace === true);
   const prices: Map<string, Price | undefined> = loadPrices(options.pricesFile);
+  const inFile = new Set(prices.keys());
   for (const [id, price] of Object.entries(options.prices ?? {})) prices.set(id, price);
   const redact = createRedactor(givenModels?.values());
   const meter = createMeter(limits);
@@ -69,6 +70,12 @@ export function createModels(options: ModelsOptions): Models {
       refuse(
         `--max-cost needs the price of ${model.id}. Give it in a prices file, as {"${model.id}": {"input": 2.5, "output": 10}} in US dollars per million tokens, or use --max-tokens.`,
       );
+    }
+    if (endpoint.kind !== "in-process") {
+      if (options.pricesFile !== undefined && !inFile.has(model.id) && !options.prices?.[model.id])
+        warn(`The prices file ${options.pricesFile} has no "${model.id}", so that model has its list price, if any.`);
+      if (serviceTier === "flex" && !endpoint.takes.has("service_tier"))
+        warn(`${model.id} takes no service tier, so its calls are made and billed at its usual one.`);
     }
     const { maxOutputTokens } = model;
     const line = { endpoint, retry: createRetry(endpoint, { gate, retrySeconds, redact, warn }) };

@@ -142,6 +142,18 @@ describe("the bill", () => {
     });
   });
 
+  it("warns of a model that the prices file misses, as by a slip in its name", async () => {
+    const pricesFile = join(scratchFolder(), "prices.json");
+    const warned = async (id: string) => {
+      writeFileSync(pricesFile, JSON.stringify({ [id]: { input: 1, output: 1 } }));
+      const { caller, warnings } = await served([{ content: "Hi", usage }], { pricesFile });
+      await caller().text(HELLO);
+      return warnings();
+    };
+    expect(await warned("test")).toEqual([expect.stringContaining('has no "openai:test"')]);
+    expect(await warned("openai:test")).toEqual([]);
+  });
+
   it("is at the flex tier's rates only where the server took that tier", async () => {
     const usd = async (serviceTier: "flex" | undefined, takes: boolean) => {
       const { url, requests } = await mockEndpoint(({ body }) =>

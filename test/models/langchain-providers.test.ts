@@ -3,9 +3,9 @@ import type { Message } from "../../src/trajectory/message.js";
 import { type MockReply, mockEndpoint } from "../support/mock-endpoint.js";
 import { ask, HELLO, job, setEnv, times } from "./support.js";
 
-async function provided(id: string, script: MockReply[]) {
+async function provided(id: string, script: MockReply[], options = {}) {
   const server = await mockEndpoint(script);
-  return { server, ...job({ id, baseUrl: new URL(server.url).origin }) };
+  return { server, ...job({ id, baseUrl: new URL(server.url).origin }, options) };
 }
 
 describe("LangChain's anthropic provider", () => {
@@ -16,6 +16,7 @@ describe("LangChain's anthropic provider", () => {
     cache_read_input_tokens: 8000,
     cache_creation_input_tokens: 1000,
     output_tokens: 10,
+    output_tokens_details: { thinking_tokens: 6 },
   };
   const message = (content: object[], stop_reason = "end_turn"): MockReply => ({
     status: 200,
@@ -37,9 +38,15 @@ describe("LangChain's anthropic provider", () => {
     });
     expect(JSON.stringify(body).match(/cache_control/g)).toHaveLength(4);
     expect(models.cost()).toMatchObject({
-      ...{ inputTokens: 9100, cachedInputTokens: 8000, cacheWriteTokens: 1000 },
+      ...{ inputTokens: 9100, cachedInputTokens: 8000, cacheWriteTokens: 1000, thinkingTokens: 6 },
       usd: expect.closeTo((100 * 2 + 8000 * 0.1 + 1000 * 2.5 + 10 * 10) / 1e6, 8),
     });
+  });
+
+  it("is said to take no service tier", async () => {
+    const { caller, warnings } = await provided(ID, [HI], { serviceTier: "flex" });
+    await caller().text(HELLO);
+    expect(warnings()).toEqual([expect.stringContaining("takes no service tier")]);
   });
 
   it("drops a temperature that LangChain refuses before sending, and claims neither that nor a seed", async () => {
