@@ -36,7 +36,8 @@ async function perform(spec: CommandSpec, command: Command, terminal: Terminal):
   const { json, text, exit = EXIT.done } = await run({ request, flags, typed, terminal });
   terminal.out(`${flags.json ? printableJson(json) : printable(text)}\n`);
   if (exit === EXIT.budget) {
-    terminal.err("The budget ran out. Finished work is kept, and the same command with a larger one goes on.\n");
+    const limit = values.maxLabelCalls === undefined ? "The budget" : "--max-label-calls or the budget";
+    terminal.err(`${limit} ran out. Finished work is kept, and the same command with a larger one goes on.\n`);
   }
   return exit;
 }

@@ -4,6 +4,7 @@ import type { Corrector } from "../intervention/corrector.js";
 import { Critic, flagsOf, GIVEN_CRITIQUE } from "../intervention/critic.js";
 import type { Job } from "../job/job.js";
 import type { Stored } from "../job/model-choice.js";
+import { usageAfter } from "../job/usage-ahead.js";
 import type { Play } from "../replay/fork.js";
 import { proveRecording } from "../replay/prove.js";
 import { keepReadable } from "../replay/reading.js";
@@ -56,16 +57,29 @@ function subjectOf(job: Job, plan: LabelPlan, replays: Replays, critic: Critic, 
   };
 }
 
-/** Stored calls count too, so that where a search ends does not depend on what was paid for before. */
-function capped(subject: Subject, isOver: () => boolean): Subject {
+/**
+ * Stored calls count too, so that where a search ends does not depend on what was paid for before. A search asks for
+ * many replays at once, so those that are likely to pass the cap wait until all those under way have ended.
+ */
+function capped(subject: Subject, run: Run, callsLeft: () => number): Subject {
+  const underWay = new Set<Promise<unknown>>();
+  let expected = 0;
   const check = (): void => {
-    if (isOver()) throw new ButforError("budget", "The label has had all the calls that it may.");
+    if (callsLeft() <= 0) throw new ButforError("budget", "The label has had all the calls that it may.");
   };
   return {
     ...subject,
-    async sample(...request) {
+    async sample(step, intervention, index) {
+      while (underWay.size > 0 && expected >= callsLeft()) await Promise.allSettled(underWay);
       check();
-      return subject.sample(...request);
+      const calls = usageAfter(run, intervention.kind === "retake" ? step - 1 : step).modelCalls;
+      const sample = subject.sample(step, intervention, index).finally(() => {
+        expected -= calls;
+        underWay.delete(sample);
+      });
+      expected += calls;
+      underWay.add(sample);
+      return sample;
     },
     async propose(...request) {
       check();
@@ -120,8 +134,9 @@ async function searchAndStore(job: Job, plan: LabelPlan, { play, ...onlookers }:
   const id = labelId(job.seed, plan);
   // A finished label is never cut back.
   const maxCalls = plan.maxCalls !== undefined && !job.store.labels.find(id)?.complete ? plan.maxCalls : Infinity;
-  const isOver = (): boolean => replays.calls() + critic.usage.modelCalls >= maxCalls;
-  const subject = capped(subjectOf(job, plan, replays, critic, probes), isOver);
+  const callsLeft = (): number => maxCalls - replays.calls() - critic.usage.modelCalls;
+  const uncapped = subjectOf(job, plan, replays, critic, probes);
+  const subject = maxCalls === Infinity ? uncapped : capped(uncapped, run, callsLeft);
   const found = await search(subject, method, {
     [plan.onlySuspects ? "only" : "first"]: suspects.map(({ step }) => step),
     byArmsAlone: plan.corrector === "manual",
@@ -135,7 +150,9 @@ async function searchAndStore(job: Job, plan: LabelPlan, { play, ...onlookers }:
     ...finding,
     warnings: [
       ...finding.warnings,
-      ...(!finding.complete && isOver() ? [`The label reached --max-label-calls ${maxCalls}. Raise it to go on.`] : []),
+      ...(!finding.complete && callsLeft() <= 0
+        ? [`The label reached --max-label-calls ${maxCalls}. Raise it to go on.`]
+        : []),
       ...troubleWarnings(finding, run, replays.doubts(), critic.callFlags),
     ],
     system: { name: run.system.name, version: run.system.version },
