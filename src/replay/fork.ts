@@ -1,6 +1,6 @@
 import { ButforError } from "../trajectory/errors.js";
 import { deriveSeed } from "../trajectory/hash.js";
-import { firstIdOf, type Intervention, type Run } from "../trajectory/run.js";
+import { firstIdOf, type Intervention, isRestart, type Run } from "../trajectory/run.js";
 import { type Settings, withoutAddresses } from "../trajectory/settings.js";
 import { requireConsent } from "./consent.js";
 import { stepOf } from "./edit.js";
@@ -73,10 +73,8 @@ export const sharesRestarts = ({ fork, substitutions }: Run): boolean => !fork &
  * arms that are pooled over runs, which would count one sample several times.
  */
 export function withSharedSeed(seed: number, { run, task }: Pick<Restored, "run" | "task">, fork: Fork): Fork {
-  const { step, intervention, sample, settings = run.settings } = fork;
-  const isRestart =
-    intervention.kind === "retake" && !intervention.model && !run.steps.slice(0, step).some(({ editable }) => editable);
-  if (!isRestart || !sharesRestarts(run)) return fork;
+  const { step, sample, settings = run.settings } = fork;
+  if (!isRestart(run.steps, fork) || !sharesRestarts(run)) return fork;
   const { name, version, options } = run.system;
   const start = [task.firstKey ?? task.key, name, version, options, step, run.steps[step - 1]?.hash ?? run.startHash];
   return { ...fork, seed: deriveSeed(seed, "restart", start, withoutAddresses(settings), sample) };

@@ -6,9 +6,9 @@ import { checkedEdit, editKey, stepOf } from "../replay/edit.js";
 import { checkForkable, forkIds, forkRun } from "../replay/fork.js";
 import { restore } from "../replay/restore.js";
 import type { Intervention, Outcome } from "../trajectory/run.js";
+import { saidIn } from "../trajectory/said.js";
 import { Forecast } from "./forecast.js";
 import { type ReplayRequest, replaySchema } from "./options.js";
-import { saidIn } from "./subject.js";
 import { type RunSummary, summarize } from "./summary.js";
 import { whyNoSamples } from "./variation.js";
 
@@ -45,7 +45,7 @@ export async function planReplay(job: Job, request: ReplayRequest): Promise<Plan
       const stored = new Set(job.store.runs.list(run.id).flatMap(({ id, outcome }) => (outcome === "error" ? [] : id)));
       const { results, complete } = await each(job, "Replaying", indices, async (sample) => {
         const replayed = await forkRun(job, restored, { step, intervention, sample, settings });
-        return { summary: summarize(replayed), ...saidIn(replayed, step) };
+        return { summary: summarize(replayed), ...saidIn(replayed) };
       });
       const said = results.map((result) => result.said);
       const message = await whyNoSamples(job, run, settings, said).catch((error: unknown) => {

@@ -1,11 +1,10 @@
-import type { Sample, Subject } from "../decisive/subject.js";
+import type { Subject } from "../decisive/subject.js";
 import type { Engine } from "../replay/engine.js";
 import { forkRun, type Play, withSharedSeed } from "../replay/fork.js";
 import type { Restored } from "../replay/restore.js";
 import { doubtsOf, isExact, ownFlags } from "../trajectory/flags.js";
-import { digest } from "../trajectory/hash.js";
-import type { Json } from "../trajectory/json.js";
-import type { Outcome, Run } from "../trajectory/run.js";
+import type { Outcome } from "../trajectory/run.js";
+import { saidIn } from "../trajectory/said.js";
 import type { Settings } from "../trajectory/settings.js";
 import { sumUsage, type Usage } from "../trajectory/usage.js";
 
@@ -17,18 +16,6 @@ export interface Replays extends Pick<Subject, "steps" | "greedy" | "rebuilt" | 
   errors(): number;
   /** For each replay that failed, the flags that cast doubt on its failure. */
   doubts(): string[][];
-}
-
-function longestText(value: Json): number {
-  if (typeof value === "string") return value.length;
-  const parts = typeof value === "object" && value !== null ? Object.values(value) : [];
-  return parts.reduce<number>((longest, part) => Math.max(longest, longestText(part)), 0);
-}
-
-export function saidIn(run: Run, from: number): Pick<Sample, "said"> {
-  const decided = run.steps.slice(from).flatMap(({ action, calls }) => (calls.length > 0 ? [action] : []));
-  if (run.pruned || decided.length === 0) return {};
-  return { said: { hash: digest(decided), opening: digest(decided[0]), longest: longestText(decided) } };
 }
 
 export function replaysOf(engine: Engine, restored: Restored, settings: Settings, play?: Play): Replays {
@@ -54,7 +41,7 @@ export function replaysOf(engine: Engine, restored: Restored, settings: Settings
       calls += usage.modelCalls - (asked.get(id)?.usage.modelCalls ?? 0);
       asked.set(id, { usage, outcome, doubts });
       const action = run.steps[step]?.action ?? null;
-      return { outcome, run: id, exact: isExact(run), action, doubted: doubts.length > 0, ...saidIn(run, step) };
+      return { outcome, run: id, exact: isExact(run), action, doubted: doubts.length > 0, ...saidIn(run) };
     },
   };
 }

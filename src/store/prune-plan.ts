@@ -1,7 +1,7 @@
 import { isSpoiled } from "../models/spoiled.js";
 import { refuse } from "../trajectory/errors.js";
 import type { Label } from "../trajectory/label.js";
-import type { Run } from "../trajectory/run.js";
+import { isRestart, type Run } from "../trajectory/run.js";
 import type { Store } from "./store.js";
 
 export interface PruneChoice {
@@ -90,13 +90,23 @@ function emptiable(store: Store, runs: readonly Run[], choice: PruneChoice): Run
   );
 }
 
+/** Failures of a task share the calls of their restarts, so one that is still to be labelled would pay for them again. */
+function awaitedRestarts({ labels }: Store, runs: readonly Run[], removed: readonly Run[]): Set<Run> {
+  const waiting = runs
+    .filter((run) => !run.fork && run.outcome === "failure" && !removed.includes(run))
+    .filter(({ id }) => !labels.ofRun(id).some(({ complete }) => complete));
+  const systems = new Set(waiting.map(({ system }) => system.name));
+  return new Set(runs.filter(({ fork, steps, system }) => fork && systems.has(system.name) && isRestart(steps, fork)));
+}
+
 /** `recordings` are all those whose tasks have `scope` as their first key. */
 export function planPrune(store: Store, scope: string, recordings: readonly string[], choice: PruneChoice): PrunePlan {
   const runs = runsOf(store, recordings);
   const removed = choice.replays ? [] : removable(store, runs, choice);
-  const emptied = choice.replays ? emptiable(store, runs, choice) : [];
+  const awaited = awaitedRestarts(store, runs, removed);
+  const emptied = choice.replays ? emptiable(store, runs, choice).filter((run) => !awaited.has(run)) : [];
   const going = new Set([...removed, ...emptied]);
-  const needed = new Set(runs.filter((run) => !going.has(run)).flatMap(callsOf));
+  const needed = new Set(runs.filter((run) => !going.has(run) || awaited.has(run)).flatMap(callsOf));
   const whole = removed.length === runs.length;
   const calls = whole
     ? store.database.texts("SELECT key FROM calls WHERE scope = ?", scope)

@@ -28,7 +28,7 @@ const PAID_AGAIN = {
   bodies:
     "Labels and exports stay as they are. These replays can no longer be shown, checked or forked. Repeating a label " +
     "pays for them again after a change to the gold answer, the scorer or the system's code, and if butfor " +
-    "0.1.0 made them with a system of your own.",
+    "0.1.0 made them with a system of your own. A later failure of the same task pays for its restarts again.",
 };
 
 const sizeOf = (database: Database): number =>

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { refuse } from "../trajectory/errors.js";
 import { type Run, type RunHeader, runHeaderSchema, type Step, stepSchema } from "../trajectory/run.js";
+import { saidIn } from "../trajectory/said.js";
 import type { Contents } from "./contents.js";
 import type { Database, Row } from "./database.js";
 import { compress, damaged, decompress, parseStored } from "./stored-json.js";
@@ -46,12 +47,13 @@ export class Runs {
   }
 
   /** Leaves of a replay what a label and an export read of it. */
-  empty({ id, steps, fork }: Run): void {
+  empty(run: Run): void {
+    const { id, steps, fork } = run;
     const own = steps.slice(fork?.step).map((step, index): Step => {
       return { ...step, action: index === 0 ? step.action : null, update: {}, log: [], files: {}, calls: [], hash: "" };
     });
-    const sql = "UPDATE runs SET header = json_set(header, '$.pruned', json('true')), steps = ? WHERE id = ?";
-    this.#database.run(sql, compress(JSON.stringify(own)), id);
+    const sql = "UPDATE runs SET header = json_patch(header, ?), steps = ? WHERE id = ?";
+    this.#database.run(sql, JSON.stringify({ pruned: true, ...saidIn(run) }), compress(JSON.stringify(own)), id);
   }
 
   find(id: string): Run | undefined {

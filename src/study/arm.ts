@@ -2,11 +2,11 @@ import { each } from "../job/each.js";
 import type { Job } from "../job/job.js";
 import { type Fork, forkRun } from "../replay/fork.js";
 import type { Restored } from "../replay/restore.js";
-import { saidIn } from "../runs/subject.js";
 import { whyNoSamples } from "../runs/variation.js";
 import { ButforError, refuse } from "../trajectory/errors.js";
 import { isExact } from "../trajectory/flags.js";
 import type { Run } from "../trajectory/run.js";
+import { saidIn } from "../trajectory/said.js";
 
 const ATTEMPTS = 3;
 
@@ -33,7 +33,7 @@ export async function sampleArm(
   const quiet: Job = { ...job, emit: (): void => {} };
   const { results, complete } = await each(quiet, "Replaying", indices, draw);
   if (!complete) throw new ButforError("budget", "The budget is spent. Repeat the command with a larger one to go on.");
-  const said = results.map((run) => saidIn(run, fork.step).said);
+  const said = results.map((run) => saidIn(run).said);
   const unsampled = await whyNoSamples(job, parent.run, settings, said);
   if (unsampled) refuse(unsampled);
   return results[0] && isExact(results[0]) ? results.slice(0, 1) : results;

@@ -89,6 +89,8 @@ export const runHeaderSchema = z.object({
   startHash: z.string(),
   /** Set on a replay that `prune` has emptied. Its own steps keep their agent, flags and usage, and the first its action. */
   pruned: z.literal(true).optional(),
+  /** Kept by `prune`, so that a model that repeats itself is still found out. */
+  said: z.object({ hash: z.string(), opening: z.string(), longest: z.number() }).optional(),
 });
 export type RunHeader = z.infer<typeof runHeaderSchema>;
 
@@ -99,6 +101,13 @@ export const firstIdOf = (run: Pick<RunHeader, "id" | "firstId">): string => run
 export interface Run extends RunHeader {
   readonly steps: readonly Step[];
 }
+
+/** Whether a fork takes a run's first decision again, and so owes nothing to the run. */
+export const isRestart = (
+  steps: Run["steps"],
+  { step, intervention }: { step: number; intervention: Intervention },
+): boolean =>
+  intervention.kind === "retake" && !intervention.model && !steps.slice(0, step).some(({ editable }) => editable);
 
 /** The team's model. Where a program chose its own, it is one that served the run. */
 export function modelOf({ settings: { model }, servedBy: [served] }: Pick<Run, "settings" | "servedBy">): ModelRef {

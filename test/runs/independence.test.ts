@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { defineSystem, label, record, replay, stop, study, turn } from "butfor";
+import { defineSystem, label, prune, record, replay, stop, study, turn } from "butfor";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { type MockHandler, mockEndpoint } from "../support/mock-endpoint.js";
@@ -130,4 +130,14 @@ it.each([
   const studied = study({ ...common, runs, samples: 12, interventions: [{ kind: "resample" }] });
   if (isCached) await expect(studied).rejects.toThrow("no samples");
   else expect((await studied).warnings.join()).not.toContain("flag");
+});
+
+it.each([
+  ["samples", () => sampling],
+  ["repeats itself", () => greedy],
+])("finds the same of a model that %s after its replays are pruned", async (_, server) => {
+  const { labelled, common } = await recorded(server(), (text) => Number(text[0]));
+  const before = await labelled({ minEffect: 0.8 });
+  expect((await prune({ store: common.store, replays: true })).bodies).toBeGreaterThan(0);
+  expect(await labelled({ minEffect: 0.8 })).toEqual(before);
 });
