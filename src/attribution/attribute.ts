@@ -129,9 +129,10 @@ async function modelJudge(job: Job, request: Request, method: AttributionMethod)
   await job.models.prepare(model);
   const parts: Usage[] = [];
   for (const log of request.logs) parts.push(await usageAhead(job, plan, log));
+  const due = sumUsage(parts);
   return {
     settings: { ...plan, model: model.id },
-    estimate: totalOf(job.models, [[model, sumUsage(parts), doubtOf(method)]]),
+    estimate: totalOf(job.models, [[model, due, doubtOf(method)]], due.modelCalls > 0 ? ["the judge's thinking"] : []),
     reused: parts.filter(({ modelCalls }) => modelCalls === 0).length,
     judge(log): Promise<Attribution> {
       const calls: Call[] = [];

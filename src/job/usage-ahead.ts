@@ -23,9 +23,12 @@ function likelyCached(usage: Usage): Usage {
 /** For a team of which no run is stored: only the order of magnitude. */
 export const TYPICAL_RUN: Usage = likelyCached({ modelCalls: 25, inputTokens: 50_000, outputTokens: 5_000 });
 
-/** What each step costs to decide. An edited or imported step has no usage of its own, and is sized by its text. */
-export function stepUsages(run: Run): Usage[] {
-  let context = 500;
+/**
+ * What each step costs to decide. An edited or imported step has no usage of its own, and is sized by its text, after
+ * the `opening` tokens that the first agent saw.
+ */
+export function stepUsages(run: Run, opening = 0): Usage[] {
+  let context = Math.max(500, opening);
   return run.steps.map((step: Step) => {
     const guessed = { modelCalls: 1, inputTokens: context, outputTokens: tokensIn(JSON.stringify(step.action)) };
     context += tokensIn(step.log.map((entry) => entry.content).join());

@@ -1,19 +1,24 @@
 import { doubtOfRate, estimate, LUCK } from "../decisive/estimate.js";
+import { viewText } from "../intervention/knowledge.js";
 import { type Doubt, type Expense, totalOf } from "../job/estimate.js";
 import type { Estimate, Job } from "../job/job.js";
 import type { Stored } from "../job/model-choice.js";
 import { stepUsages, tokensIn } from "../job/usage-ahead.js";
 import { forkIds, withSharedSeed } from "../replay/fork.js";
+import type { Restored } from "../replay/restore.js";
+import { ButforError } from "../trajectory/errors.js";
 import { modelOf } from "../trajectory/run.js";
-import type { ModelRef, Settings } from "../trajectory/settings.js";
+import type { Settings } from "../trajectory/settings.js";
 import { scaleUsage, sumUsage } from "../trajectory/usage.js";
 import { decisions, describing, judging, type Labelling, type Played, retrieving, searching } from "./expenses.js";
 import type { LabelPlan } from "./label-plan.js";
+import { Restarts } from "./restarts.js";
 import { type TrackRecord, trackRecords, UNKNOWN_TEAM } from "./track-record.js";
 
 /** A label that has outlasted its estimate is a hard one, with this share of it still to come. */
 const LEAST_LEFT = 0.3;
 
+/** Thinking can be most of a bill, and only a model's own runs tell how much it thinks. */
 const THINKING = "any thinking by a model that did not make the run";
 
 const callsIn = (expenses: readonly Expense[]): number => sumUsage(expenses.map(([, usage]) => usage)).modelCalls;
@@ -21,28 +26,46 @@ const callsIn = (expenses: readonly Expense[]): number => sumUsage(expenses.map(
 export const times = (expenses: readonly Expense[], factor: number): Expense[] =>
   expenses.map(([model, usage, doubt]) => [model, scaleUsage(usage, factor), doubt]);
 
+/** A log does not show its agents' instructions, which may be most of every prompt. */
+function openingOf(stored: Stored | Restored): number {
+  const first = stored.run.steps.find(({ editable }) => editable);
+  if (!first || first.usage.modelCalls > 0 || !("choice" in stored)) return 0;
+  try {
+    return tokensIn(viewText(stored.choice(first.step).view));
+  } catch (error) {
+    // Only code that is not trusted could tell.
+    if (error instanceof ButforError) return 0;
+    throw error;
+  }
+}
+
 /** What the work of one job is expected to cost, from what the store holds. */
 export class Forecast {
-  readonly trackOf: (system: string, model: ModelRef) => TrackRecord;
+  readonly trackOf: ReturnType<typeof trackRecords>;
   readonly #job: Job;
   readonly #leftOut = new Set<string>();
+  readonly #restarts: Restarts;
 
   constructor(job: Job) {
     this.#job = job;
     this.trackOf = trackRecords(job.store);
+    this.#restarts = new Restarts(job);
   }
 
   total(expenses: readonly Expense[]): Estimate {
+    const writers = expenses.flatMap(([model, { outputTokens }]) => (outputTokens > 0 ? [model] : []));
+    if (writers.some((model) => this.trackOf(null, model).standing.runs === 0)) this.#leftOut.add(THINKING);
     return totalOf(this.#job.models, expenses, [...this.#leftOut]);
   }
 
   /** So many runs of one task that are yet to be recorded. */
   recordings(system: string, settings: Settings, task: Played & { files: object }, runs: number): Expense[] {
-    const { usage, doubt } = this.trackOf(system, settings.model);
+    const track = this.trackOf(system, settings.model);
+    const { usage, doubt } = track;
     if (runs > 0 && Object.keys(settings.agentModels).length > 0)
       this.#leftOut.add("the prices of single agents' own models, in runs that are yet to be recorded");
     const expenses: Expense[] = [
-      [settings.model, scaleUsage(usage, runs)],
+      [track.priced(settings).model, scaleUsage(usage, runs)],
       ...judging(task, task.gold, runs),
       ...retrieving(settings, runs),
       ...describing(settings, runs > 0 ? Object.keys(task.files) : []),
@@ -67,13 +90,17 @@ export class Forecast {
     const track = this.trackOf(run.system.name, settings.model);
     const only = plan.onlySuspects ? plan.suspects.map(({ step }) => step) : undefined;
     const options = { greedy: settings.temperature === 0, only, rate: track.rateFor(run) };
-    const samples = estimate(run.steps, plan.method, plan.corrector, options);
+    const alone = estimate(run.steps, plan.method, plan.corrector, options);
+    const samples = {
+      ...alone,
+      restarts: this.#restarts.unshared(restored, settings, track.alike(run), alone.restarts),
+    };
     if (run.substitutions !== null || modelOf(run).id !== settings.model.id) this.#leftOut.add(THINKING);
     const story = tokensIn(run.steps.flatMap(({ log }) => log.map(({ content }) => content)).join());
-    const shape = { steps: run.steps, usages: stepUsages(run), story, answer: run.answer ?? "" };
+    const shape = { steps: run.steps, usages: stepUsages(run, openingOf(restored)), story, answer: run.answer ?? "" };
     const expenses = searching(plan, task, shape, samples);
     const [whole, paid] = [callsIn(expenses), this.#paidFor(restored, settings)];
-    const left = Math.min(Math.max(whole - paid, LEAST_LEFT * whole), Math.max((plan.maxCalls ?? Infinity) - paid, 1));
+    const left = Math.min(Math.max(whole - paid, LEAST_LEFT * whole), Math.max((plan.maxCalls ?? Infinity) - paid, 0));
     return this.#noted(settings, times(expenses, left / (whole || 1)), doubtOf(track, 1));
   }
 
@@ -85,7 +112,7 @@ export class Forecast {
     const each = { ...scaleUsage(track.usage, 1 / length), modelCalls: 1 };
     const shape = { steps, usages: steps.map(() => each), story: 2 * each.inputTokens, answer: task.gold };
     const samples = estimate(steps, labelling.method, labelling.corrector, { rate: track.standing.rate });
-    const expenses = searching(labelling, task, shape, samples);
+    const expenses = searching({ ...labelling, settings: track.priced(labelling.settings) }, task, shape, samples);
     const share = Math.min(1, (labelling.maxCalls ?? Infinity) / (callsIn(expenses) || 1));
     const doubt = doubtOf(track, count);
     const bias = track.standing.runs === 0 ? UNKNOWN_TEAM.bias : Math.hypot(doubt.bias, track.doubt.bias);

@@ -2,7 +2,7 @@ import type { Doubt } from "../job/estimate.js";
 import { TYPICAL_RUN } from "../job/usage-ahead.js";
 import type { Store } from "../store/store.js";
 import { modelOf, type RunHeader } from "../trajectory/run.js";
-import { type ModelRef, UNNAMED_MODEL } from "../trajectory/settings.js";
+import type { ModelRef, Settings } from "../trajectory/settings.js";
 import { scaleUsage, sumUsage, type Usage } from "../trajectory/usage.js";
 
 /** Most users' teams fail most of their tasks. That counts for as much as so many runs. */
@@ -57,22 +57,33 @@ export class TrackRecord {
     return `a success rate of ${Math.round(100 * rate)}% for ${this.#system} (${source})`;
   }
 
+  /** A program that names its own model is priced by the one that served its stored runs. */
+  priced(settings: Settings): Settings {
+    const [run] = this.#byTask.values().next().value ?? [];
+    return run ? { ...settings, model: modelOf({ settings, servedBy: run.servedBy }) } : settings;
+  }
+
+  /** The recordings of a run's task. */
+  alike({ task }: RunHeader): readonly RunHeader[] {
+    return this.#byTask.get(task.key) ?? [];
+  }
+
   /** On the task of a failed run, which was picked for failing and so tells nothing. */
-  rateFor({ id, task }: RunHeader): number {
-    const others = this.#byTask.get(task.key)?.filter((run) => run.id !== id) ?? [];
+  rateFor(run: RunHeader): number {
+    const others = this.alike(run).filter(({ id }) => id !== run.id);
     return (successesIn(others) + TEAM_RUNS * this.standing.rate) / (others.length + TEAM_RUNS);
   }
 }
 
-/** Reads the store's recordings once, when first asked. */
-export function trackRecords(store: Store): (system: string, model: ModelRef) => TrackRecord {
+/** Reads the store's recordings once, when first asked. A null `system` stands for all. */
+export function trackRecords(store: Store): (system: string | null, model: ModelRef) => TrackRecord {
   let recordings: RunHeader[] | undefined;
   const known = new Map<string, TrackRecord>();
   return (system, { id }) => {
     recordings ??= store.runs.list(null).filter((run) => run.outcome !== "error" && run.substitutions === null);
     const isOwn = (run: RunHeader): boolean =>
-      run.system.name === system && (id === UNNAMED_MODEL ? run.settings.model : modelOf(run)).id === id;
-    const record = known.get(`${system} ${id}`) ?? new TrackRecord(system, recordings.filter(isOwn));
+      (system === null || run.system.name === system) && [run.settings.model.id, modelOf(run).id].includes(id);
+    const record = known.get(`${system} ${id}`) ?? new TrackRecord(system ?? "", recordings.filter(isOwn));
     known.set(`${system} ${id}`, record);
     return record;
   };

@@ -11,12 +11,16 @@ import { chainChoice } from "./chains.js";
 import { curveUsage } from "./curve.js";
 import { CHANGES, type Design, type StudyIntervention } from "./design.js";
 import { placesOf, stepsAt } from "./places.js";
-import { type RunStudy, subjectOf } from "./study-run.js";
+import { type RunStudy, samplesPaid, subjectOf } from "./study-run.js";
 import { ownModelOf } from "./treatment.js";
 
 /** What labelling a run takes in replays of it: an order of magnitude. */
 const LABEL_RUNS = 100;
-const UNSHARED: Doubt = { bias: 0.4, luck: 0, assumes: "that no replay of an intervention is stored or shared" };
+const UNSHARED: Doubt = {
+  bias: 0.4,
+  luck: 0,
+  assumes: "that no replay of an unfinished intervention is stored or shared",
+};
 
 /**
  * `ahead` is what one replay at each of the intervention's steps takes, in all. Another model for one agent is priced
@@ -40,18 +44,21 @@ function interventionExpenses(
   ];
 }
 
-/** As if every step took its intervention and no control were shared or stored, so it errs on the high side. */
+/** As if every step took its intervention and no control were shared, so it errs on the high side. */
 export async function runExpenses(job: Job, forecast: Forecast, study: RunStudy): Promise<Expense[]> {
   const { design, choice } = study;
-  const { restored, settings } = await subjectOf(job, study);
+  const subject = await subjectOf(job, study);
+  const { restored, settings } = subject;
   const { run } = restored;
   const expenses = design.interventions.flatMap((one) => {
+    const samples = design.samples - samplesPaid(job, subject, design, one);
+    if (samples <= 0) return [];
     const places = placesOf(design, one);
     const open = stepsAt(run, places, one);
     const steps = Math.min(open.length, places.perRun ?? open.length);
     const ahead = sumUsage(open.map(({ step }) => usageAfter(run, CHANGES[one.kind] === "policy" ? step - 1 : step)));
     const taken = scaleUsage(ahead, steps / Math.max(1, open.length));
-    return interventionExpenses(one, settings, design.samples, steps, taken);
+    return interventionExpenses(one, settings, samples, steps, taken);
   });
   const { curves, repairChains } = design;
   if (curves) expenses.push([settings.model, curveUsage(job.store, run, settings, curves.samples ?? design.samples)]);
@@ -67,7 +74,8 @@ export async function runExpenses(job: Job, forecast: Forecast, study: RunStudy)
 }
 
 /** For `runs` that are yet to be recorded. */
-export function typicalExpenses(track: TrackRecord, design: Design, settings: Settings, runs: number): Expense[] {
+export function typicalExpenses(track: TrackRecord, design: Design, team: Settings, runs: number): Expense[] {
+  const settings = track.priced(team);
   const { samples, curves, repairChains } = design;
   const length = track.usage.modelCalls;
   const interventions = design.interventions.flatMap((one) => {

@@ -4,9 +4,11 @@ import { isBudgetError, type Job, type Unit } from "../job/job.js";
 import { withChoice } from "../job/model-choice.js";
 import { modelChoiceSchema } from "../job/options.js";
 import { restore } from "../replay/restore.js";
+import { Records } from "../store/records.js";
 import { ButforError, messageOf } from "../trajectory/errors.js";
-import { deriveSeed } from "../trajectory/hash.js";
+import { deriveSeed, digest } from "../trajectory/hash.js";
 import { firstIdOf } from "../trajectory/run.js";
+import { withoutAddresses } from "../trajectory/settings.js";
 import { repairChain } from "./chains.js";
 import { compare, originOf } from "./compare.js";
 import { curvePlan, samplePoint, successCurve } from "./curve.js";
@@ -22,6 +24,15 @@ export type RunStudy = z.infer<typeof runStudySchema>;
 export async function subjectOf(job: Job, { run, choice }: Pick<RunStudy, "run" | "choice">): Promise<Subject> {
   return withChoice(await restore(job, job.store.runs.load(run)), choice);
 }
+
+/** How many samples an arm each intervention on a run has had, once it was carried through. For estimates alone. */
+const finishedIn = ({ store }: Job): Records<number> => new Records(store.database, "intervention", z.int());
+
+const keyOf = (job: Job, { restored, settings }: Subject, design: Design, one: StudyIntervention): string =>
+  digest(job.seed, restored.run.id, withoutAddresses(settings), { ...one, name: "", at: placesOf(design, one) });
+
+export const samplesPaid = (...intervention: Parameters<typeof keyOf>): number =>
+  finishedIn(intervention[0]).find(keyOf(...intervention)) ?? 0;
 
 /** A spent budget or an outage ends only the work that meets it: the rest may be in the store already. */
 async function attempt(found: RunFindings, what: string, work: () => Promise<void>): Promise<void> {
@@ -82,7 +93,12 @@ export const studyUnit: Unit<RunStudy, RunFindings> = {
       ...{ runs: [origin], comparisons: [], replays: [], curves: [], chains: [], skipped: [] },
       ...{ errors: 0, warnings: [], complete: true },
     };
-    for (const intervention of design.interventions) await intervene(job, subject, design, intervention, found);
+    for (const one of design.interventions) {
+      await intervene(job, subject, design, one, found);
+      if (!found.complete || found.errors > 0 || samplesPaid(job, subject, design, one) >= design.samples) continue;
+      const about = { scope: restored.run.task.key, run: restored.run.id };
+      finishedIn(job).save(keyOf(job, subject, design, one), design.samples, about);
+    }
     found.comparisons.sort((a, b) => a.step - b.step);
     found.replays.sort((a, b) => a.step - b.step);
     const erred = new Set(found.replays.filter(({ outcome }) => outcome === "error").map(({ replay }) => replay));

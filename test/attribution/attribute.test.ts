@@ -133,6 +133,7 @@ describe("the job", () => {
       predictions: [{ file: "1.json" }],
     });
     expect(await score()).toMatchObject({ total: 3, missing: 2, provenance: { complete: false } });
+    expect((await attribute("step-by-step", "--dry-run")).estimate.leavesOut).toContain("the judge's thinking");
     expect(await attribute("step-by-step")).toMatchObject({ code: 0, cost: { modelCalls: 11 } });
     expect(endpoint.requests).toHaveLength(21);
     expect(readFileSync(output, "utf8")).toBe(readFileSync(whole.output, "utf8"));

@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { dryRunText } from "../../src/cli/print/estimate.js";
 import { totalOf } from "../../src/job/estimate.js";
+import { Forecast } from "../../src/runs/forecast.js";
 import { label, planLabels } from "../../src/runs/label.js";
+import { planLabel } from "../../src/runs/label-plan.js";
 import { planRecord, record } from "../../src/runs/record.js";
 import { planReplay, replay } from "../../src/runs/replay.js";
-import { settingsSchema } from "../../src/trajectory/settings.js";
-import { withCachedShare } from "../../src/trajectory/usage.js";
+import { settingsSchema, UNNAMED_MODEL } from "../../src/trajectory/settings.js";
+import { sumUsage, withCachedShare } from "../../src/trajectory/usage.js";
 import { generateRelay, relayJob, relayRequest, relayScript, relayTasks } from "../dataset/support.js";
 import { butfor } from "../support/cli.js";
 import { relay } from "../support/relay.js";
@@ -61,6 +63,18 @@ describe("a budget", () => {
     expect(whole.complete).toBe(true);
     expect((await labelled({ maxLabelCalls: 15 })).labels).toEqual(whole.labels);
   });
+});
+
+it("passes the cap for one label by one replay at most, however many its search asks for at once", async () => {
+  const legs = 12;
+  const work = async (job) => {
+    const { runs } = await record(job, { ...request(relayTasks(4)), options: { legs } });
+    const failed = runs.filter(({ outcome }) => outcome === "failure").map(({ id }) => id);
+    const { labels } = await label(job, { runs: failed, maxLabelCalls: 70 });
+    expect(labels.length).toBeGreaterThan(0);
+    for (const { usage } of labels) expect(usage.modelCalls).toBeLessThanOrEqual(70 + legs + 1);
+  };
+  await relayJob(work, { concurrency: 32 });
 });
 
 describe("generate", () => {
@@ -147,6 +161,40 @@ describe("an estimate", () => {
     const again = { run: failed[1], step: 0, samples: 3 };
     await inJob((job) => replay(job, again));
     expect((await inJob((job) => planReplay(job, { ...again, samples: 5 }))).estimate.modelCalls).toBe(2 * 2);
+  });
+
+  it("says that it leaves out thinking only where no stored run tells of it", async () => {
+    const { inJob } = await recorded(relayTasks(2));
+    const leftOut = async (job) => (await planRecord(job, request(relayTasks(3)))).estimate.leavesOut.join();
+    expect(await inJob(leftOut)).not.toContain("thinking");
+    expect(await relayJob(leftOut)).toContain("thinking");
+  });
+
+  it("sizes the prompts of a run that has no usage by what its first agent saw", async () => {
+    const { inJob, failed } = await recorded(relayTasks(3), { slipRate: 1 });
+    await inJob(async (job) => {
+      const plan = await planLabel(job, job.store.runs.load(failed[0]), {});
+      const { run } = plan.restored;
+      const steps = run.steps.map((step) => ({ ...step, usage: sumUsage([]) }));
+      const choice = () => ({ view: [{ role: "system", content: "word ".repeat(4000) }] });
+      const expenses = new Forecast(job).label({
+        ...plan,
+        restored: { ...plan.restored, run: { ...run, steps }, choice },
+      });
+      const { inputTokens, modelCalls } = sumUsage(expenses.map(([, usage]) => usage));
+      expect(inputTokens / modelCalls).toBeGreaterThan(4500);
+    });
+  });
+
+  it("prices a program's new runs by the model that served its stored ones", async () => {
+    const { inJob } = await recorded(relayTasks(1));
+    const unnamed = settingsSchema.parse({ model: { id: UNNAMED_MODEL } });
+    await inJob(async (job) => {
+      const [{ id }] = job.store.runs.list(null);
+      job.store.runs.save({ ...job.store.runs.load(id), id: "f".repeat(16), settings: unnamed, servedBy: ["gpt-4o"] });
+      const forecast = new Forecast(job);
+      expect(forecast.total(forecast.recordings("relay", unnamed, relayTasks(1)[0], 10)).usd).toBeGreaterThan(0);
+    });
   });
 
   it("sizes new recordings by the stored ones, with the judge, vision and embedding models at their own prices", async () => {

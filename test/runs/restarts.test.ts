@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { exportRuns } from "../../src/dataset/export.js";
 import { forkRun, withSharedSeed } from "../../src/replay/fork.js";
 import { restore } from "../../src/replay/restore.js";
-import { label } from "../../src/runs/label.js";
+import { label, planLabels } from "../../src/runs/label.js";
 import { record } from "../../src/runs/record.js";
 import { pruneStore } from "../../src/store/prune.js";
 import { START, samplePoint } from "../../src/study/curve.js";
@@ -60,6 +60,30 @@ it("keeps a label whole when the run that paid for its restarts is pruned", asyn
   });
   expect((await verifyRelay(output)).problems).toEqual([]);
   expect(await labelled(ids[1])).toMatchObject({ labels, cost: { modelCalls: 0 } });
+});
+
+it.each([{ replays: true }, { labels: true }])(
+  "keeps the restarts that a failure awaits, under prune %j",
+  async (choice) => {
+    const { ids, asked, inJob, labelled } = await failures();
+    await labelled(ids[0]);
+    const { calls } = await inJob(({ store, signal }) =>
+      pruneStore(store, { runs: [ids[0]], ...choice }, { signal, approve: async () => true }),
+    );
+    expect(calls).toBeGreaterThan(0);
+    await labelled(ids[1]);
+    expect(new Set(asked).size).toBe(asked.length);
+  },
+);
+
+it("counts a task's restarts once in an estimate, and not at all once they are stored", async () => {
+  const { ids, inJob, labelled } = await failures();
+  const expected = async (...runs: string[]) =>
+    (await inJob((job) => planLabels(job, { runs, minEffect: 0.5 }))).estimate.modelCalls;
+  const [one, other] = [await expected(ids[0]), await expected(ids[1])];
+  expect(await expected(ids[0], ids[1])).toBeLessThan(one + 0.9 * other);
+  await labelled(ids[0]);
+  expect(await expected(ids[1])).toBeLessThan(other - 8);
 });
 
 it("shares no seed with a recording, or where anything differs", async () => {
