@@ -3,7 +3,7 @@ import { parseInput, refuse } from "../trajectory/errors.js";
 import type { Message } from "../trajectory/message.js";
 import { remembered } from "../trajectory/remembered.js";
 import type { ModelRef } from "../trajectory/settings.js";
-import { serviceTierSchema } from "../trajectory/settings.js";
+import { serviceTierSchema, UNNAMED_MODEL } from "../trajectory/settings.js";
 import { sumUsage, type Usage } from "../trajectory/usage.js";
 import { type ChatLine, createAnswers } from "./answers.js";
 import { budgetSchema, createMeter, type Pay } from "./budget.js";
@@ -42,7 +42,6 @@ export function createModels(options: ModelsOptions): Models {
   const { serviceTier, timeoutSeconds = serviceTier === "flex" ? 900 : 300, retrySeconds } = limits;
   allowTracing(options.trace === true);
   const prices: Map<string, Price | undefined> = loadPrices(options.pricesFile);
-  const inFile = new Set(prices.keys());
   for (const [id, price] of Object.entries(options.prices ?? {})) prices.set(id, price);
   const redact = createRedactor(givenModels?.values());
   const meter = createMeter(limits);
@@ -61,6 +60,8 @@ export function createModels(options: ModelsOptions): Models {
     const { id } = model;
     if (!prices.has(id)) prices.set(id, findModel?.(id, 1) ? { input: 0, output: 0 } : undefined);
     const own = prices.get(id);
+    if (!own && options.pricesFile !== undefined && id !== UNNAMED_MODEL)
+      warn(`The prices file ${options.pricesFile} has no "${id}", so that model has its list price, if any.`);
     return own ? dollars(own, usage) : listedDollars(model, usage, tier);
   }
 
@@ -71,12 +72,8 @@ export function createModels(options: ModelsOptions): Models {
         `--max-cost needs the price of ${model.id}. Give it in a prices file, as {"${model.id}": {"input": 2.5, "output": 10}} in US dollars per million tokens, or use --max-tokens.`,
       );
     }
-    if (endpoint.kind !== "in-process") {
-      if (options.pricesFile !== undefined && !inFile.has(model.id) && !options.prices?.[model.id])
-        warn(`The prices file ${options.pricesFile} has no "${model.id}", so that model has its list price, if any.`);
-      if (serviceTier === "flex" && !endpoint.takes.has("service_tier"))
-        warn(`${model.id} takes no service tier, so its calls are made and billed at its usual one.`);
-    }
+    if (serviceTier === "flex" && endpoint.kind !== "in-process" && !endpoint.takes.has("service_tier"))
+      warn(`${model.id} takes no service tier, so its calls are made and billed at its usual one.`);
     const { maxOutputTokens } = model;
     const line = { endpoint, retry: createRetry(endpoint, { gate, retrySeconds, redact, warn }) };
     const chat = createChat(model.id, line, { maxOutputTokens, serviceTier, journal, redact, warn });

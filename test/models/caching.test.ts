@@ -146,8 +146,8 @@ describe("the bill", () => {
     const pricesFile = join(scratchFolder(), "prices.json");
     const warned = async (id: string) => {
       writeFileSync(pricesFile, JSON.stringify({ [id]: { input: 1, output: 1 } }));
-      const { caller, warnings } = await served([{ content: "Hi", usage }], { pricesFile });
-      await caller().text(HELLO);
+      const { model, models, warnings } = await served([], { pricesFile });
+      models.price(model, { modelCalls: 1, inputTokens: 1, outputTokens: 1 });
       return warnings();
     };
     expect(await warned("test")).toEqual([expect.stringContaining('has no "openai:test"')]);
