@@ -4,7 +4,8 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
   return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
 }
 
-export const dollars = (usd: number): string => `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+export const dollars = (usd: number): string =>
+  usd > 0 && usd < 0.0001 ? "under $0.0001" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
 
 export function formatCost({ modelCalls, inputTokens, cachedInputTokens, outputTokens, usd }: Cost): string {
   const price = usd === null ? ", price unknown" : usd === 0 ? "" : `, ${dollars(usd)}`;

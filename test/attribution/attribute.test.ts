@@ -162,6 +162,14 @@ describe("the job", () => {
     expect(await attribute("all-at-once")).toMatchObject({ code: 0, cost: { modelCalls: 1 } });
   });
 
+  it("prints the cause of its errors once, and whole", async () => {
+    const cause = "This deployment serves no such request, and the end of this long sentence says what to do about it";
+    const { cli, folder, output } = await setUp(() => httpError(400, cause), 2);
+    const { code, stdout } = await cli.run("attribute", folder, "--method", "all-at-once", "-o", output);
+    expect(code).toBe(1);
+    expect(stdout.match(/^error: .*/gm)).toEqual([expect.stringContaining(cause)]);
+  });
+
   it("says when the judge saw only part of a log", async () => {
     const history = [{ role: "WebSurfer", content: "A long page. ".repeat(1000) }];
     const tooLong = httpError(400, "This model's maximum context length is 2000 tokens.", {

@@ -33,6 +33,7 @@ it("records, lists and shows runs, and pays nothing to record them again", async
   expect((await run(...RECORD, "--limit", 2)).stdout).toContain("Reused 2 runs from the store.");
   expect(await json("list")).toEqual({ runs });
   const failed = (await recordUntil("failure", ...RECORD.slice(1))).id;
+  expect((await run("list", "--outcome", "failure")).stdout).toMatch(/\n\d+ runs?\.\n$/);
   const shown = await json("show", failed.slice(0, 6));
   expect(shown).toMatchObject({ id: failed, outcome: "failure" });
   expect(shown.steps[0]).toMatchObject({ step: 0, agent: "Orchestrator", editable: true, action: expect.anything() });

@@ -3,7 +3,7 @@ import { OWN_METHOD } from "../../attribution/names.js";
 import type { Provenance } from "../../logs/predictions.js";
 import { modelName } from "../../trajectory/model-name.js";
 import { count, lines } from "../../trajectory/words.js";
-import { spentText, table } from "./format.js";
+import { errorLines, spentText, table } from "./format.js";
 
 export function judgeText({ method, model, gold, reason }: Provenance): string {
   if (model === OWN_METHOD)
@@ -20,6 +20,7 @@ export function attributionText(result: Attributed, output: string | undefined, 
     note ?? reason,
   ]);
   const cleared = predictions.filter(({ status }) => status === "none").length;
+  const causes = predictions.flatMap(({ status, note }) => (status === "error" && note ? [note] : []));
   const written =
     result.output === null
       ? `${output} holds more predictions than these, and is left as it was. Another -o takes these at no cost.`
@@ -31,6 +32,7 @@ export function attributionText(result: Attributed, output: string | undefined, 
     provenance.unreadable > 0 && `Its reply could not be read for ${count(provenance.unreadable, "log")}.`,
     provenance.trimmed > 0 && `It saw only part of ${count(provenance.trimmed, "log")}, for want of context.`,
     errors > 0 && `${count(errors, "log")} ended in an error, and the same command tries again.`,
+    errorLines(causes, "--json"),
     `${written} ${spentText(result, "prediction")}`,
   );
 }

@@ -1,5 +1,8 @@
 import type { Reusing } from "../../job/job.js";
 import { count, formatCost } from "../../trajectory/words.js";
+
+const MOST_CAUSES = 3;
+
 import { printable } from "../terminal.js";
 
 /** `noun` is what the command's results are. */
@@ -8,6 +11,16 @@ export function spentText({ cost, reused }: Reusing, noun: string): string {
 }
 
 /** On one line of at most `width` characters. */
+/** The first few distinct causes, whole, since a table's cell cuts them off. */
+export function errorLines(causes: readonly string[], whereOthers: string): string[] {
+  const distinct = [...new Set(causes)];
+  const others = distinct.length - MOST_CAUSES;
+  return [
+    ...distinct.slice(0, MOST_CAUSES).map((cause) => `error: ${cause}`),
+    ...(others > 0 ? [`For ${count(others, "other error")}, see ${whereOthers}.`] : []),
+  ];
+}
+
 export function clip(text: string, width: number): string {
   const characters = [...printable(text).replace(/\s+/g, " ").trim()];
   return characters.length <= width ? characters.join("") : `${characters.slice(0, Math.max(width, 2) - 1).join("")}…`;

@@ -3,7 +3,7 @@ import type { RunSummary } from "../../runs/summary.js";
 import { speakerOf } from "../../trajectory/log.js";
 import { modelName } from "../../trajectory/model-name.js";
 import { count, lines } from "../../trajectory/words.js";
-import { clip, indent, table } from "./format.js";
+import { clip, errorLines, indent, table } from "./format.js";
 
 export function runTable(runs: readonly RunSummary[], width: number): string {
   const rows = runs.map((run) => [
@@ -16,12 +16,11 @@ export function runTable(runs: readonly RunSummary[], width: number): string {
     run.answer ?? `(${run.stop})`,
   ]);
   const flags = [...new Set(runs.flatMap((run) => run.flags))];
-  const errors = [...new Set(runs.filter((run) => run.outcome === "error").map((run) => run.stop))];
+  const errors = runs.filter((run) => run.outcome === "error").map((run) => run.stop);
   return lines(
     table(["run", "system", "task", "model", "outcome", "steps", "answer"], rows, width),
     flags.length > 0 && `* flagged: ${flags.join(", ")}`,
-    errors.slice(0, 3).map((cause) => `error: ${cause}`),
-    errors.length > 3 && `For ${count(errors.length - 3, "other error")}, see butfor show RUN.`,
+    errorLines(errors, "butfor show RUN"),
   );
 }
 

@@ -8,6 +8,7 @@ import { ButforError, throwIfAborted } from "../../trajectory/errors.js";
 import { digest } from "../../trajectory/hash.js";
 import type { ModelRef } from "../../trajectory/settings.js";
 import type { Task } from "../../trajectory/task.js";
+import { count as counted } from "../../trajectory/words.js";
 import { addEffort, type Effort, NO_EFFORT } from "../folder/effort.js";
 import { BLIND_SPOTS } from "../folder/standing.js";
 import type { Holdings } from "../folder/tally.js";
@@ -118,7 +119,7 @@ async function fill(
   const labelled = (): number => yieldOf(writer).labelled + givenUp(trailing) - past.labelled;
   const report = (): void => {
     const { written } = writer.holdings;
-    const detail = `from ${seen()} runs (yield ${Math.round((100 * written) / Math.max(1, seen()))}%)`;
+    const detail = `from ${counted(seen(), "run")} (yield ${Math.round((100 * written) / Math.max(1, seen()))}%)`;
     job.emit({ type: "progress", activity: "Generating", done: written, total: count, detail });
   };
   const blocks = (result: CandidateResult | undefined): boolean => result?.error !== undefined && !request.skipErrors;
