@@ -75,12 +75,20 @@ export class TrackRecord {
   }
 }
 
+/** A run that was scored anew counts once, by its new outcome. */
+function recordingsIn({ runs }: Store): RunHeader[] {
+  const rescored = runs.rescored();
+  return runs
+    .list(null)
+    .filter((run) => run.outcome !== "error" && run.substitutions === null && !rescored.has(run.id));
+}
+
 /** Reads the store's recordings once, when first asked. A null `system` stands for all. */
 export function trackRecords(store: Store): (system: string | null, model: ModelRef) => TrackRecord {
   let recordings: RunHeader[] | undefined;
   const known = new Map<string, TrackRecord>();
   return (system, { id }) => {
-    recordings ??= store.runs.list(null).filter((run) => run.outcome !== "error" && run.substitutions === null);
+    recordings ??= recordingsIn(store);
     const isOwn = (run: RunHeader): boolean =>
       (system === null || run.system.name === system) && [run.settings.model.id, modelOf(run).id].includes(id);
     const record = known.get(`${system} ${id}`) ?? new TrackRecord(system ?? "", recordings.filter(isOwn));

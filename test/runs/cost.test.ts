@@ -29,6 +29,17 @@ async function recorded(tasks, { repeat = 1, slipRate = 0.1 } = {}) {
   return { inJob, failed, expected };
 }
 
+it("takes a team's success rate from its runs' present scores alone", async () => {
+  const tasks = relayTasks(4);
+  const { inJob } = await recorded(
+    tasks.map((task) => ({ ...task, gold: "a mistyped answer" })),
+    { slipRate: 0 },
+  );
+  await inJob((job) => record(job, request(tasks)));
+  const { standing } = await inJob(async (job) => new Forecast(job).trackOf(relay.name, settings.model));
+  expect(standing).toEqual({ runs: 4, rate: expect.closeTo(4.6 / 6) });
+});
+
 describe("a budget", () => {
   it("buys finished labels, and leaves at most two half done", async () => {
     const { inJob, failed } = await recorded(relayTasks(40));
