@@ -2,8 +2,8 @@
 title: When one fix is not enough
 system: magentic-one
 tasks: word
-limit: 8
-models: ["sim:slip=0.5"]
+limit: 2
+models: ["sim:slip=1"]
 samples: 8
 curves: { runs: 2, outcome: failure }
-repairChains: { runs: 6, correctorModel: "sim:slip=0", fixes: 1 }
+repairChains: { runs: 2, correctorModel: "sim:slip=0", fixes: 1 }
