@@ -19,6 +19,8 @@ import { openEngine, scriptedModel, testEngine } from "../support/engine.js";
 import { httpError, mockEndpoint } from "../support/mock-endpoint.js";
 import { suiteFolder } from "../support/scratch.js";
 
+const SCHEMA_AT_THE_END = /\n\nReply with one JSON object, and nothing else, .*JSON schema:\n\{.*\}$/;
+
 type Edit = { step: number; action: unknown };
 
 /** What the suite needs to know of a team. `errand.ts` has all but the system for a team that any driver can run. */
@@ -149,7 +151,9 @@ export function conformance(name: string, team: Team) {
         const { view } = choiceAt(restored, step);
         const [{ sent }] = await exchangesAt(fallible, run, step);
         expect(view.length).toBeGreaterThan(0);
-        expect(sent.slice(0, view.length)).toEqual(view);
+        // The schema of the reply follows the view, or else ends its system message.
+        const seen = sent.map((message) => ({ ...message, content: message.content.replace(SCHEMA_AT_THE_END, "") }));
+        expect(seen.slice(0, view.length)).toEqual(view);
       });
     });
 
